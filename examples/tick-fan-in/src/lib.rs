@@ -1,0 +1,1 @@
+//! examples/tick-fan-in
