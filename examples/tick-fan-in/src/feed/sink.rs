@@ -1,0 +1,75 @@
+//! Where every format puts what it has decoded.
+
+use std::collections::VecDeque;
+
+use super::error::Reject;
+use super::listings::Listings;
+use super::{Cause, Counters, FeedError, Outcome};
+use crate::market::{Quote, Tick, Trade};
+use crate::table::TableError;
+
+pub(super) struct Sink {
+    pub listings: Listings,
+    pub counters: Counters,
+    ready: VecDeque<Tick>,
+}
+
+impl Sink {
+    pub fn new(listings: Listings, counters: Counters) -> Self {
+        Self {
+            listings,
+            counters,
+            ready: VecDeque::new(),
+        }
+    }
+
+    pub fn quote(&mut self, quote: Quote) {
+        self.ready.push_back(Tick::Quote(quote));
+    }
+
+    pub fn trade(&mut self, trade: Trade) {
+        self.ready.push_back(Tick::Trade(trade));
+    }
+
+    pub fn pop(&mut self) -> Option<Tick> {
+        self.ready.pop_front()
+    }
+
+    /// Decodes and counts the message on `line`. It yields all of its ticks or none.
+    #[inline]
+    pub fn message(
+        &mut self,
+        line: u64,
+        decode: impl FnOnce(&mut Self) -> Result<(), Reject>,
+    ) -> Result<Outcome, FeedError> {
+        let earlier = self.ready.len();
+        let outcome = match decode(self) {
+            Ok(()) if self.ready.len() == earlier => Outcome::Skipped,
+            Ok(()) if self.ready.range(earlier..).all(is_quote) => Outcome::Quote,
+            Ok(()) => Outcome::Trade,
+            Err(reject) => {
+                self.ready.truncate(earlier);
+                match reject {
+                    Reject::Malformed(reason) => Outcome::Malformed(reason),
+                    Reject::Fatal(cause) => return Err(self.error(Some(line), *cause)),
+                }
+            }
+        };
+        self.counters.record(&outcome, line);
+        Ok(outcome)
+    }
+
+    #[cold]
+    pub fn error(&self, line: Option<u64>, cause: Cause) -> FeedError {
+        let no_header = matches!(cause, Cause::Table(TableError::NoHeader(_)));
+        FeedError {
+            feed: self.counters.feed().clone(),
+            line: line.filter(|_| !no_header),
+            cause,
+        }
+    }
+}
+
+fn is_quote(tick: &Tick) -> bool {
+    matches!(tick, Tick::Quote(_))
+}

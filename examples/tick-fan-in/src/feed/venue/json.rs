@@ -1,0 +1,151 @@
+//! The shapes that frames are made of.
+
+use std::fmt;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use smallvec::SmallVec;
+
+use super::field::{Field, missing};
+use crate::feed::error::Reject;
+
+#[inline]
+pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Reject> {
+    serde_json::from_str(json).map_err(describe)
+}
+
+#[cold]
+fn describe(error: serde_json::Error) -> Reject {
+    // serde's line number would be taken for the file's, and it quotes strings of any length.
+    let message = error.to_string();
+    let reason = message
+        .rsplit_once(" at line ")
+        .map_or(&*message, |(reason, _)| reason);
+    Reject::malformed(format_args!("bad JSON: {reason:.120}"))
+}
+
+/// Calls `each` with the object that a frame is, or with every object in an array of them.
+#[inline]
+pub(super) fn for_each_object<'a, T: Deserialize<'a>>(
+    json: &'a str,
+    mut each: impl FnMut(&T) -> Result<(), Reject>,
+) -> Result<(), Reject> {
+    if json.starts_with('{') {
+        each(&parse(json)?)
+    } else {
+        parse::<Objects<T>>(json)?.iter().try_for_each(each)
+    }
+}
+
+/// An array whose positions have meanings. Venues append to these, so any length will do.
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Tuple<'a>(#[serde(borrow)] SmallVec<[Field<'a>; 8]>);
+
+impl<'a> Tuple<'a> {
+    pub fn at(&self, index: usize) -> Field<'a> {
+        self.0.get(index).copied().unwrap_or_default()
+    }
+}
+
+/// Book levels or trades.
+pub(super) type Tuples<'a> = SmallVec<[Tuple<'a>; 2]>;
+
+/// A payload of one object or an array of them. Only a batch allocates.
+///
+/// Any other value parses too, since it may belong to a channel that is not read.
+pub(super) struct Objects<T> {
+    objects: SmallVec<[T; 1]>,
+    presence: Presence,
+}
+
+#[derive(Clone, Copy)]
+enum Presence {
+    Absent,
+    OnlyObjects,
+    OtherValues,
+}
+
+impl<T> Objects<T> {
+    pub fn is_absent(&self) -> bool {
+        matches!(self.presence, Presence::Absent)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.objects.iter()
+    }
+
+    /// Calls `each` with the payload of a channel that is read, which must hold only objects.
+    pub fn each(&self, each: impl FnMut(&T) -> Result<(), Reject>) -> Result<(), Reject> {
+        match self.presence {
+            Presence::OnlyObjects => self.iter().try_for_each(each),
+            Presence::Absent => Err(missing("data")),
+            Presence::OtherValues => Err(Reject::malformed("the data is not made of objects")),
+        }
+    }
+}
+
+impl<T> Default for Objects<T> {
+    fn default() -> Self {
+        Self {
+            objects: SmallVec::new(),
+            presence: Presence::Absent,
+        }
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Objects<T> {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut found = Self {
+            objects: SmallVec::new(),
+            presence: Presence::OnlyObjects,
+        };
+        Collector(&mut found).deserialize(deserializer)?;
+        Ok(found)
+    }
+}
+
+struct Collector<'c, T>(&'c mut Objects<T>);
+
+impl<'de, T: Deserialize<'de>> DeserializeSeed<'de> for Collector<'_, T> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! note_other_values {
+    ($($visit:ident($($value:ty)?)),*) => {$(
+        fn $visit<E: de::Error>(self $(, _: $value)?) -> Result<(), E> {
+            self.0.presence = Presence::OtherValues;
+            Ok(())
+        }
+    )*};
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Collector<'_, T> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any JSON value")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<(), A::Error> {
+        self.0
+            .objects
+            .push(T::deserialize(MapAccessDeserializer::new(map))?);
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<(), A::Error> {
+        while seq.next_element_seed(Collector(&mut *self.0))?.is_some() {}
+        Ok(())
+    }
+
+    note_other_values! {
+        visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str)
+    }
+}

@@ -1,0 +1,158 @@
+//! The venues' JSON frames.
+//!
+//! Each venue's file declares the fields it reads as [`Field`]s, which take a value of any type,
+//! and gives them a meaning only once the channel is known. So one borrowed pass checks the whole
+//! frame, no number becomes a float, and a new channel, field or value cannot break a feed.
+
+mod binance;
+mod bybit;
+mod coinbase;
+mod field;
+mod json;
+mod kraken;
+mod okx;
+mod top;
+
+use std::sync::Arc;
+
+use field::Field;
+use top::{Channel, Top, Tops};
+
+use super::error::Reject;
+use super::listings::Key;
+use super::sink::Sink;
+use super::{Venue, framing};
+use crate::market::{Listing, Quote, Side, Stamp, Trade, UnixNanos};
+
+pub(super) struct VenueFeed {
+    venue: Venue,
+    tops: Tops,
+}
+
+impl VenueFeed {
+    pub fn new(venue: Venue) -> Self {
+        Self {
+            venue,
+            tops: Tops::default(),
+        }
+    }
+
+    pub fn decode(
+        &mut self,
+        line: &[u8],
+        received: Option<UnixNanos>,
+        sink: &mut Sink,
+    ) -> Result<(), Reject> {
+        let Some(frame) = framing::unwrap(line)? else {
+            return Ok(());
+        };
+        let out = &mut Output {
+            venue: self.venue.format().name(),
+            received: frame.received.or(received),
+            tops: &mut self.tops,
+            sink,
+        };
+        let decoded = match self.venue {
+            Venue::Binance => binance::decode(frame.json, out),
+            Venue::Coinbase => coinbase::decode(frame.json, out),
+            Venue::Kraken => kraken::decode(frame.json, out),
+            Venue::Okx => okx::decode(frame.json, out),
+            Venue::Bybit => bybit::decode(frame.json, out),
+        };
+        self.tops.end_frame(decoded.is_ok());
+        decoded
+    }
+}
+
+/// Whose message this is, and when the venue says it was.
+#[derive(Clone, Copy)]
+struct Origin<'a> {
+    symbol: Field<'a>,
+    time: Field<'a>,
+    sequence: Field<'a>,
+}
+
+/// A trade, in a venue's own words.
+struct Execution<'a> {
+    price: Field<'a>,
+    size: Field<'a>,
+    taker: Option<Side>,
+    id: Field<'a>,
+}
+
+/// Price and size of one side of a ticker.
+type SideFields<'a> = [Field<'a>; 2];
+
+/// Turns the fields of one frame into ticks.
+struct Output<'a> {
+    venue: &'static str,
+    received: Option<UnixNanos>,
+    tops: &'a mut Tops,
+    sink: &'a mut Sink,
+}
+
+impl Output<'_> {
+    #[inline]
+    fn resolve(&mut self, origin: Origin<'_>) -> Result<(Arc<Listing>, Stamp), Reject> {
+        let stamp = Stamp {
+            venue_time: origin.time.time()?,
+            receive_time: self.received,
+            sequence: origin.sequence.whole(),
+        };
+        let symbol = origin.symbol.string("symbol")?;
+        Ok((
+            self.sink
+                .listings
+                .intern(Key::new(Some(self.venue), &symbol))?,
+            stamp,
+        ))
+    }
+
+    fn trade(&mut self, origin: Origin<'_>, trade: Execution<'_>) -> Result<(), Reject> {
+        let price = trade.price.required_decimal("price")?;
+        let size = trade.size.required_decimal("size")?;
+        let (listing, stamp) = self.resolve(origin)?;
+        let id = trade.id.scalar().map(Into::into);
+        self.sink.trade(Trade {
+            listing,
+            price,
+            size,
+            side: trade.taker,
+            id,
+            stamp,
+        });
+        Ok(())
+    }
+
+    /// Quotes what `change` makes of the channel's last top of book.
+    fn update(
+        &mut self,
+        origin: Origin<'_>,
+        channel: Channel,
+        change: impl FnOnce(&mut Top) -> Result<(), Reject>,
+    ) -> Result<(), Reject> {
+        let (listing, stamp) = self.resolve(origin)?;
+        let top = self.tops.edit(listing.id, channel);
+        change(top)?;
+        self.sink.quote(Quote {
+            listing,
+            bid: top.bid.level(),
+            ask: top.ask.level(),
+            stamp,
+        });
+        Ok(())
+    }
+
+    /// A ticker in which an absent field is unchanged. With all four absent, it is no quote.
+    fn ticker(
+        &mut self,
+        origin: Origin<'_>,
+        bid: SideFields<'_>,
+        ask: SideFields<'_>,
+    ) -> Result<(), Reject> {
+        if bid.iter().chain(&ask).all(|field| field.is_absent()) {
+            return Ok(());
+        }
+        self.update(origin, Channel::Ticker, |top| top.patch(bid, ask))
+    }
+}

@@ -1,0 +1,118 @@
+//! The last top of book of each listing, which deltas build on.
+
+use super::SideFields;
+use super::field::Field;
+use super::json::Tuples;
+use crate::feed::error::Reject;
+use crate::market::{Decimal, Level, ListingId};
+
+/// A delta is relative to its own channel, even in a feed that carries both.
+#[derive(Clone, Copy)]
+pub(super) enum Channel {
+    Ticker,
+    Book,
+}
+
+#[derive(Default)]
+pub(super) struct Tops {
+    /// By listing, then by channel.
+    tops: Vec<[Top; 2]>,
+    /// What the current frame has overwritten, in case it turns out to be malformed.
+    undo: Vec<(usize, Channel, Top)>,
+}
+
+impl Tops {
+    pub fn edit(&mut self, listing: ListingId, channel: Channel) -> &mut Top {
+        let index = listing.index() as usize;
+        if index >= self.tops.len() {
+            self.tops.resize_with(index + 1, Default::default);
+        }
+        let top = &mut self.tops[index][channel as usize];
+        self.undo.push((index, channel, *top));
+        top
+    }
+
+    pub fn end_frame(&mut self, keep_edits: bool) {
+        if !keep_edits {
+            for &(index, channel, top) in self.undo.iter().rev() {
+                self.tops[index][channel as usize] = top;
+            }
+        }
+        self.undo.clear();
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Top {
+    pub bid: Best,
+    pub ask: Best,
+}
+
+impl Top {
+    pub fn patch(&mut self, bid: SideFields<'_>, ask: SideFields<'_>) -> Result<(), Reject> {
+        self.bid.patch(bid)?;
+        self.ask.patch(ask)
+    }
+}
+
+/// One side. A delta may change the price or the size alone.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Best {
+    price: Option<Decimal>,
+    size: Option<Decimal>,
+}
+
+impl Best {
+    pub fn level(self) -> Option<Level> {
+        Level::of(self.price, self.size)
+    }
+
+    fn patch(&mut self, [price, size]: SideFields<'_>) -> Result<(), Reject> {
+        for (value, field) in [(&mut self.price, price), (&mut self.size, size)] {
+            if !field.is_absent() {
+                *value = field.decimal()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Becomes the first of `[[price, size], ...]`, or empty with that list.
+    pub fn replace(&mut self, levels: Field<'_>) -> Result<(), Reject> {
+        if !levels.is_absent() {
+            let best = read_levels(levels)?.next().transpose()?;
+            (self.price, self.size) = best.unzip();
+        }
+        Ok(())
+    }
+
+    /// Applies `[[price, size], ...]`, where a size of zero deletes that price. The deletion of
+    /// the old best may come before or after its successor.
+    pub fn apply(&mut self, changes: Field<'_>) -> Result<(), Reject> {
+        if changes.is_absent() {
+            return Ok(());
+        }
+        for change in read_levels(changes)? {
+            let (price, size) = change?;
+            if !size.is_zero() {
+                *self = Self {
+                    price: Some(price),
+                    size: Some(size),
+                };
+            } else if self.price == Some(price) {
+                *self = Self::default();
+            }
+        }
+        Ok(())
+    }
+}
+
+fn read_levels(
+    levels: Field<'_>,
+) -> Result<impl Iterator<Item = Result<(Decimal, Decimal), Reject>>, Reject> {
+    Ok(levels.parse::<Tuples<'_>>()?.into_iter().map(|level| {
+        Ok((
+            level.at(0).required_decimal("price")?,
+            level.at(1).required_decimal("size")?,
+        ))
+    }))
+}
