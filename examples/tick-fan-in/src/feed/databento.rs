@@ -7,7 +7,7 @@ use std::sync::Arc;
 use dbn::decode::dbn::fsm::{DbnFsm, ProcessResult};
 use dbn::{
     BboMsg, CbboMsg, Cmbp1Msg, HasRType, Mbp1Msg, Metadata, PitSymbolMap, Publisher, RecordHeader,
-    RecordRef, Schema, TradeMsg, TsSymbolMap, UNDEF_PRICE, UNDEF_TIMESTAMP,
+    RecordRef, Schema, TradeMsg, TsSymbolMap, UNDEF_PRICE, UNDEF_TIMESTAMP, VersionUpgradePolicy,
 };
 use smol_str::{SmolStr, ToSmolStr};
 
@@ -30,7 +30,11 @@ pub(super) struct DbnFeed {
 
 impl DbnFeed {
     pub fn new() -> Self {
-        let fsm = DbnFsm::new(DbnFsm::DEFAULT_BUF_SIZE, 0);
+        // The records that are read are alike in every version, and upgrading a corrupt one panics.
+        let fsm = DbnFsm::builder()
+            .upgrade_policy(VersionUpgradePolicy::AsIs)
+            .build();
+        let fsm = fsm.expect("no version was set that the policy could conflict with");
         Self {
             fsm,
             prelude_checked: false,

@@ -22,7 +22,7 @@ pub struct Decoder {
     sink: Sink,
     phase: Phase,
     frames: u64,
-    /// `None` once a tick has shown the format to be right.
+    /// `None` once a tick has shown the format to be right, and for a feed of single frames.
     head: Option<Head>,
 }
 
@@ -129,6 +129,7 @@ impl Decoder {
             return Err(self.sink.error(None, Cause::NotFramed));
         };
         self.frames += 1;
+        self.head = None;
         self.sink.message(self.frames, |sink| {
             feed.decode(lines::within_limit(frame)?, received, sink)
         })

@@ -8,11 +8,7 @@ use hashbrown::HashTable;
 
 use super::error::Reject;
 use super::{Cause, Options};
-use crate::lines::excerpt;
-use crate::market::{Instruments, Listing, ListingId};
-
-/// The longest symbol or venue name, in bytes. A message with a longer one is malformed.
-pub const MAX_NAME_BYTES: usize = 128;
+use crate::market::{Instruments, Listing, ListingId, check_name};
 
 /// What tells listings apart, borrowed from the message at hand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,8 +77,9 @@ impl Listings {
             symbol,
             instrument_id,
         } = key;
-        check_name("symbol", symbol)?;
-        venue.map_or(Ok(()), |venue| check_name("venue", venue))?;
+        check_name("symbol", symbol)
+            .and(venue.map_or(Ok(()), |venue| check_name("venue", venue)))
+            .map_err(Reject::malformed)?;
         let index = u32::try_from(self.table.len())
             .ok()
             .filter(|&index| index < self.limit);
@@ -102,21 +99,4 @@ impl Listings {
         });
         Ok(listing)
     }
-}
-
-/// Names are kept for good and printed on terminals.
-fn check_name(what: &str, name: &str) -> Result<(), Reject> {
-    let flaw = if name.is_empty() {
-        "is empty".to_owned()
-    } else if name.len() > MAX_NAME_BYTES {
-        format!("is longer than {MAX_NAME_BYTES} bytes")
-    } else if name.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER) {
-        "has control characters or is not UTF-8".to_owned()
-    } else {
-        return Ok(());
-    };
-    Err(Reject::malformed(format_args!(
-        "the {what} {} {flaw}",
-        excerpt(name)
-    )))
 }

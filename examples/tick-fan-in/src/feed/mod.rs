@@ -34,7 +34,6 @@ pub use counts::{Counters, Counts, MAX_SAMPLES, Malformed, Outcome};
 pub use decoder::Decoder;
 pub use error::{Cause, FeedError};
 pub use format::{Format, Venue};
-pub use listings::MAX_NAME_BYTES;
 pub use options::{DEFAULT_MAX_LISTINGS, Options};
 pub use spec::{FeedSpec, Source, SpecError};
 

@@ -3,7 +3,7 @@ use std::path::Path;
 use foldhash::HashMap;
 use smol_str::{SmolStr, ToSmolStr};
 
-use super::{Currency, symbol};
+use super::{Currency, check_name, symbol};
 use crate::lines::excerpt;
 use crate::table::{self, Column, Columns, FileError, Header, Notation, Row, TableError};
 
@@ -53,6 +53,7 @@ impl Instruments {
             Notation::default(),
             |columns: &Layout, row, _| {
                 let symbol = row.required_text(columns.symbol, "symbol")?;
+                check_name("symbol", symbol).map_err(TableError::BadRow)?;
                 let meaning = columns.meaning(row)?;
                 let key = Key::new(row.text(columns.venue), symbol);
                 match meanings.insert(key, meaning.clone()) {
@@ -130,6 +131,9 @@ impl Layout {
             .text(self.instrument)
             .map(SmolStr::from)
             .or_else(from_parts);
+        if let Some(name) = &instrument {
+            check_name("instrument", name).map_err(TableError::BadRow)?;
+        }
         let pair = instrument.as_deref().filter(|name| name.contains('/'));
         let pair = pair.and_then(Meaning::of_symbol).unwrap_or_default();
         Ok(Meaning {

@@ -4,6 +4,10 @@ use serde::Serialize;
 use smol_str::SmolStr;
 
 use super::Currency;
+use crate::lines::excerpt;
+
+/// The longest symbol, venue or instrument, in bytes.
+pub const MAX_NAME_BYTES: usize = 128;
 
 /// Identifies a [`Listing`] across all feeds. Sorts by feed, then by first appearance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,4 +50,18 @@ pub struct Listing {
     pub instrument: Option<SmolStr>,
     /// The currency of the prices. `None` where it would be a guess.
     pub currency: Option<Currency>,
+}
+
+/// Names are kept for good and printed on terminals. The error says what is wrong with this one.
+pub(crate) fn check_name(what: &str, name: &str) -> Result<(), String> {
+    let flaw = if name.is_empty() {
+        "is empty".to_owned()
+    } else if name.len() > MAX_NAME_BYTES {
+        format!("is longer than {MAX_NAME_BYTES} bytes")
+    } else if name.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER) {
+        "has control characters or is not UTF-8".to_owned()
+    } else {
+        return Ok(());
+    };
+    Err(format!("the {what} {} {flaw}", excerpt(name)))
 }

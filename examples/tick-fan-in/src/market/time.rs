@@ -60,21 +60,19 @@ impl UnixNanos {
         Self::parse_unix(text).or_else(|| Self::parse_iso(text))
     }
 
-    /// Reads seconds, milli-, micro- or nanoseconds, with or without a fraction.
-    ///
-    /// From 1973 to 2554 no count is plausible in two units, so its magnitude gives the unit.
+    /// From a count of seconds, milli-, micro- or nanoseconds.
+    pub(crate) fn from_unix(count: u64) -> Option<Self> {
+        Self::new(count.checked_mul(unit_of(count)?)?)
+    }
+
+    /// Reads such a count, with or without a fraction.
     pub(crate) fn parse_unix(text: &str) -> Option<Self> {
-        let point = text.bytes().position(|byte| byte == b'.');
-        let (whole, fraction) = point.map_or((text, ""), |at| (&text[..at], &text[at + 1..]));
-        let whole: u64 = whole.parse().ok()?;
-        let mut unit = match whole.checked_ilog10()? {
-            ..8 => return None,
-            8..11 => NANOS_PER_SECOND,
-            11..14 => 1_000_000,
-            14..17 => 1_000,
-            17.. => 1,
-        };
-        let mut nanos = whole.checked_mul(unit)?;
+        if let Ok(count) = text.parse() {
+            return Self::from_unix(count);
+        }
+        let (whole, fraction) = text.split_once('.')?;
+        let whole = whole.parse().ok()?;
+        let (mut nanos, mut unit) = (Self::from_unix(whole)?.get(), unit_of(whole)?);
         for digit in fraction.chars() {
             unit /= 10;
             nanos = nanos.checked_add(u64::from(digit.to_digit(10)?) * unit)?;
@@ -88,6 +86,17 @@ impl UnixNanos {
         let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
         let offset = pieces.to_numeric_offset().unwrap_or(Offset::UTC);
         Self::from_timestamp(offset.to_timestamp(civil).ok()?)
+    }
+}
+
+/// In nanoseconds. From 1973 to 2554, no Unix time is plausible in two units.
+fn unit_of(count: u64) -> Option<u64> {
+    match count.checked_ilog10()? {
+        ..8 => None,
+        8..11 => Some(NANOS_PER_SECOND),
+        11..14 => Some(1_000_000),
+        14..17 => Some(1_000),
+        17.. => Some(1),
     }
 }
 

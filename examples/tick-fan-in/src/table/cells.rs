@@ -24,7 +24,8 @@ impl Splitter {
 
     pub fn split(&mut self, line: &[u8]) -> Result<Cells<'_>, TableError> {
         if memchr::memchr_iter(b'"', line).count() % 2 == 1 {
-            return Err(bad_row("a quote is left open (a cell cannot span lines)"));
+            let reason = "a quote is left open (a cell cannot span lines)";
+            return Err(TableError::BadRow(reason.to_owned()));
         }
         // One byte more, as the reader wants room before it looks at the line end.
         self.unquoted.resize(line.len() + 1, 0);
@@ -45,10 +46,6 @@ impl Splitter {
             ends: &self.ends[..count + last],
         })
     }
-}
-
-fn bad_row(reason: &str) -> TableError {
-    TableError::BadRow(reason.to_owned())
 }
 
 #[derive(Clone, Copy)]

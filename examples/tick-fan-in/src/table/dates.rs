@@ -39,6 +39,7 @@ impl Dates {
         if let (5, Ok(serial @ 1..)) = (text.len(), text.parse::<i32>()) {
             return Ok(SERIAL_EPOCH.saturating_add(serial.days()));
         }
+        let text = &plain_spaces(text);
         let date = self
             .leading_date(text)?
             .map(|(date, _)| date)
@@ -55,16 +56,18 @@ impl Dates {
         if let Some(instant) = UnixNanos::parse_iso(text) {
             return Ok(Some(instant));
         }
-        Ok(self.leading_date(text)?.and_then(|(date, clock)| {
-            let iso = match CLOCKS
-                .iter()
-                .find_map(|layout| Time::strptime(layout, clock).ok())
-            {
-                Some(time) => format!("{date}T{time}"),
-                None => format!("{date} {clock}"),
-            };
-            UnixNanos::parse_iso(iso.trim_end())
-        }))
+        Ok(self
+            .leading_date(&plain_spaces(text))?
+            .and_then(|(date, clock)| {
+                let iso = match CLOCKS
+                    .iter()
+                    .find_map(|layout| Time::strptime(layout, clock).ok())
+                {
+                    Some(time) => format!("{date}T{time}"),
+                    None => format!("{date} {clock}"),
+                };
+                UnixNanos::parse_iso(iso.trim_end())
+            }))
     }
 
     fn leading_date<'a>(&mut self, text: &'a str) -> Result<Option<(Date, &'a str)>, TableError> {
@@ -87,6 +90,11 @@ impl Dates {
             }
         }
     }
+}
+
+/// Web pages and some locales put no-break spaces in dates.
+fn plain_spaces(text: &str) -> String {
+    text.replace(['\u{a0}', '\u{202f}'], " ")
 }
 
 /// The date that `text` starts with, and the time of day that follows it.

@@ -7,8 +7,12 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use smallvec::SmallVec;
 
-use super::field::{Field, missing};
+use super::field::missing;
 use crate::feed::error::Reject;
+
+/// Bounds what one frame can unfold into. Real batches hold a thousand trades at most.
+pub(super) const MAX_BATCH: usize = 65_536;
+pub(super) const TOO_MANY: &str = "an array has more than 65,536 items";
 
 #[inline]
 pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Reject> {
@@ -16,7 +20,7 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Reject> 
 }
 
 #[cold]
-fn describe(error: serde_json::Error) -> Reject {
+pub(super) fn describe(error: serde_json::Error) -> Reject {
     // serde's line number would be taken for the file's, and it quotes strings of any length.
     let message = error.to_string();
     let reason = message
@@ -37,20 +41,6 @@ pub(super) fn for_each_object<'a, T: Deserialize<'a>>(
         parse::<Objects<T>>(json)?.iter().try_for_each(each)
     }
 }
-
-/// An array whose positions have meanings. Venues append to these, so any length will do.
-#[derive(Default, Deserialize)]
-#[serde(transparent)]
-pub(super) struct Tuple<'a>(#[serde(borrow)] SmallVec<[Field<'a>; 8]>);
-
-impl<'a> Tuple<'a> {
-    pub fn at(&self, index: usize) -> Field<'a> {
-        self.0.get(index).copied().unwrap_or_default()
-    }
-}
-
-/// Book levels or trades.
-pub(super) type Tuples<'a> = SmallVec<[Tuple<'a>; 2]>;
 
 /// A payload of one object or an array of them. Only a batch allocates.
 ///
@@ -134,6 +124,9 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Collector<'_, T> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<(), A::Error> {
+        if self.0.objects.len() == MAX_BATCH {
+            return Err(de::Error::custom(TOO_MANY));
+        }
         self.0
             .objects
             .push(T::deserialize(MapAccessDeserializer::new(map))?);

@@ -2,54 +2,49 @@
 
 use serde::Deserialize;
 
-use super::json::{self, Objects, Tuple, Tuples};
+use super::json::{self, Objects};
+use super::tuple::{self, Tuple};
 use super::{Execution, Field, Origin, Output};
 use crate::feed::error::Reject;
 
 pub(super) fn decode(frame: &str, out: &mut Output<'_>) -> Result<(), Reject> {
     if frame.starts_with('[') {
-        v1(&json::parse(frame)?, out)
+        v1(json::parse(frame)?, out)
     } else {
         v2(&json::parse(frame)?, out)
     }
 }
 
-/// Each side is `[price, whole lots, size]`.
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct V1Ticker<'a> {
-    b: Tuple<'a>,
-    a: Tuple<'a>,
+    b: Tuple<'a, 3>,
+    a: Tuple<'a, 3>,
 }
 
-/// `[channel id, payload, channel, pair]`: the payload comes before what says how to read it.
-fn v1(frame: &Tuple<'_>, out: &mut Output<'_>) -> Result<(), Reject> {
-    let payload = frame.at(1);
+/// The payload comes before the channel, which says how to read it.
+fn v1(frame: Tuple<'_, 4>, out: &mut Output<'_>) -> Result<(), Reject> {
+    let Tuple([_channel_id, payload, channel, symbol]) = frame;
     let origin = |time| Origin {
-        symbol: frame.at(3),
+        symbol,
         time,
         sequence: Field::ABSENT,
     };
-    match frame.at(2).bare() {
+    match channel.bare() {
         "ticker" => {
             let V1Ticker { b, a } = payload.parse()?;
-            out.ticker(
-                origin(Field::ABSENT),
-                [b.at(0), b.at(2)],
-                [a.at(0), a.at(2)],
-            )
+            let [bid, ask] = [b, a].map(|Tuple([price, _lots, size])| [price, size]);
+            out.ticker(origin(Field::ABSENT), bid, ask)
         }
         "spread" => {
-            let spread: Tuple<'_> = payload.parse()?;
-            let [bid, ask, time, bid_size, ask_size] = std::array::from_fn(|i| spread.at(i));
+            let Tuple([bid, ask, time, bid_size, ask_size]) = payload.parse()?;
             out.ticker(
                 origin(time),
                 [bid, bid_size],
                 [ask.present("ask")?, ask_size],
             )
         }
-        "trade" => payload.parse::<Tuples<'_>>()?.iter().try_for_each(|trade| {
-            let [price, size, time, side] = std::array::from_fn(|i| trade.at(i));
+        "trade" => tuple::for_each(payload, |[price, size, time, side]| {
             out.trade(
                 origin(time),
                 Execution {

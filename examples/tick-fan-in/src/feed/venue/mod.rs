@@ -7,11 +7,13 @@
 mod binance;
 mod bybit;
 mod coinbase;
+mod depth;
 mod field;
 mod json;
 mod kraken;
 mod okx;
 mod top;
+mod tuple;
 
 use std::sync::Arc;
 
@@ -46,6 +48,9 @@ impl VenueFeed {
         let Some(frame) = framing::unwrap(line)? else {
             return Ok(());
         };
+        if depth::is_whole_depth_frame(self.venue, frame.json) {
+            return Ok(());
+        }
         let out = &mut Output {
             venue: self.venue.format().name(),
             received: frame.received.or(received),
@@ -92,20 +97,23 @@ struct Output<'a> {
 }
 
 impl Output<'_> {
-    #[inline]
     fn resolve(&mut self, origin: Origin<'_>) -> Result<(Arc<Listing>, Stamp), Reject> {
-        let stamp = Stamp {
-            venue_time: origin.time.time()?,
+        let stamp = self.stamp(origin.time.time()?, origin.sequence.whole());
+        Ok((self.listing(&origin.symbol.string("symbol")?)?, stamp))
+    }
+
+    fn listing(&mut self, symbol: &str) -> Result<Arc<Listing>, Reject> {
+        self.sink
+            .listings
+            .intern(Key::new(Some(self.venue), symbol))
+    }
+
+    fn stamp(&self, venue_time: Option<UnixNanos>, sequence: Option<u64>) -> Stamp {
+        Stamp {
+            venue_time,
             receive_time: self.received,
-            sequence: origin.sequence.whole(),
-        };
-        let symbol = origin.symbol.string("symbol")?;
-        Ok((
-            self.sink
-                .listings
-                .intern(Key::new(Some(self.venue), &symbol))?,
-            stamp,
-        ))
+            sequence,
+        }
     }
 
     fn trade(&mut self, origin: Origin<'_>, trade: Execution<'_>) -> Result<(), Reject> {

@@ -2,7 +2,7 @@
 
 use super::SideFields;
 use super::field::Field;
-use super::json::Tuples;
+use super::tuple;
 use crate::feed::error::Reject;
 use crate::market::{Decimal, Level, ListingId};
 
@@ -76,13 +76,12 @@ impl Best {
         Ok(())
     }
 
-    /// Becomes the first of `[[price, size], ...]`, or empty with that list.
+    /// Becomes the level in `[[price, size]]`, or empty with that list.
     pub fn replace(&mut self, levels: Field<'_>) -> Result<(), Reject> {
         if !levels.is_absent() {
-            let best = read_levels(levels)?.next().transpose()?;
-            (self.price, self.size) = best.unzip();
+            *self = Self::default();
         }
-        Ok(())
+        self.apply(levels)
     }
 
     /// Applies `[[price, size], ...]`, where a size of zero deletes that price. The deletion of
@@ -91,8 +90,11 @@ impl Best {
         if changes.is_absent() {
             return Ok(());
         }
-        for change in read_levels(changes)? {
-            let (price, size) = change?;
+        tuple::for_each(changes, |[price, size]| {
+            let (price, size) = (
+                price.required_decimal("price")?,
+                size.required_decimal("size")?,
+            );
             if !size.is_zero() {
                 *self = Self {
                     price: Some(price),
@@ -101,18 +103,7 @@ impl Best {
             } else if self.price == Some(price) {
                 *self = Self::default();
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
-}
-
-fn read_levels(
-    levels: Field<'_>,
-) -> Result<impl Iterator<Item = Result<(Decimal, Decimal), Reject>>, Reject> {
-    Ok(levels.parse::<Tuples<'_>>()?.into_iter().map(|level| {
-        Ok((
-            level.at(0).required_decimal("price")?,
-            level.at(1).required_decimal("size")?,
-        ))
-    }))
 }
