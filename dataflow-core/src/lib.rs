@@ -1,1 +1,54 @@
-//! dataflow-core
+//! The protocol, the edge, the ledger and the graph of dataflow.
+//!
+//! Programs depend on `dataflow-ops`, which re-exports all of this beside the operators. Come
+//! here to write an operator of your own: [`Step`] for one that works item by item, [`Publisher`]
+//! for the rest, [`Consumer`] for a sink.
+
+mod boxed;
+mod bridge;
+mod capacity;
+mod consumer;
+mod control;
+mod demand;
+mod edge;
+mod error;
+mod fan_in;
+mod fan_out;
+mod graph;
+mod input;
+mod ledger;
+mod pace;
+mod plan;
+pub mod policy;
+mod publisher;
+mod pump;
+mod receipt;
+mod scope;
+mod stage;
+mod step;
+mod stream;
+mod subscriber;
+mod sync;
+
+pub use boxed::Boxed;
+pub use bridge::Bridge;
+pub use capacity::{Capacity, CapacityError};
+pub use consumer::{Consumer, Run, Terminal};
+pub use control::Signals;
+pub use demand::{Accept, Demand, Permit};
+pub use edge::{Edge, HotInlet, Inlet, Offer, SendError, Unbounded, hot, inlet, kind};
+pub use error::{BoxError, Error, ErrorKind, Outcome};
+pub use fan_in::{FanIn, fan_in};
+pub use fan_out::fan_out;
+pub use graph::{Graph, Monitor, Output, Running};
+pub use input::Input;
+pub use ledger::{Discards, EdgeSnapshot, Reason, Snapshot, StageSnapshot};
+pub use pace::Pace;
+pub use plan::{Node, NodeId, Plan, Role};
+pub use publisher::{Progress, Publisher};
+pub use receipt::Receipt;
+pub use scope::Scope;
+pub use stage::{Name, Stage};
+pub use step::{Hooked, Step, Stepped, Verdict};
+pub use stream::IntoStream;
+pub use subscriber::{Subscribed, Subscriber, Subscription};

@@ -1,0 +1,71 @@
+//! Runs dataflow and its peers interleaved in one process, and prints a line for each scenario.
+
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use benches::Comparison;
+use clap::{CommandFactory, Parser, error::ErrorKind};
+
+/// Runs dataflow beside its peers. A ratio above 1 means that dataflow is better.
+#[derive(Parser)]
+struct Options {
+    /// The scenarios to run [default: all]
+    scenarios: Vec<String>,
+    /// Print a JSON object for each scenario
+    #[arg(long)]
+    json: bool,
+    /// Show every peer, not only the best
+    #[arg(long, conflicts_with = "json")]
+    peers: bool,
+    /// How often each contender runs; the median counts
+    #[arg(long, default_value = "7")]
+    rounds: NonZeroUsize,
+}
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    let mut scenarios = benches::all();
+    let names: Vec<_> = scenarios.iter().map(|scenario| scenario.name).collect();
+    if let Some(unknown) = options
+        .scenarios
+        .iter()
+        .find(|name| !names.contains(&name.as_str()))
+    {
+        let message = format!("no scenario `{unknown}`: choose from {}", names.join(", "));
+        Options::command()
+            .error(ErrorKind::InvalidValue, message)
+            .exit();
+    }
+    if !options.scenarios.is_empty() {
+        scenarios.retain(|scenario| options.scenarios.iter().any(|name| name == scenario.name));
+    }
+
+    let runtime = benches::runtime();
+    for scenario in scenarios {
+        match scenario.compare(&runtime, options.rounds.get()) {
+            Ok(result) if options.json => println!("{}", serde_json::json!(result)),
+            Ok(result) => print(&result, options.peers),
+            Err(disagreement) => {
+                eprintln!("{disagreement}");
+                return ExitCode::FAILURE;
+            }
+        }
+    }
+    ExitCode::SUCCESS
+}
+
+fn print(result: &Comparison, every_peer: bool) {
+    let Comparison {
+        scenario,
+        ours,
+        peer,
+        peer_name,
+        ratio,
+        unit,
+        peers,
+    } = result;
+    println!("{scenario:<20}{ratio:>7.2}x{ours:>10.2} {unit:<3} against{peer:>9.2}  {peer_name}");
+    for (name, score) in peers.iter().skip(1).filter(|_| every_peer) {
+        println!("{score:>59.2}  {name}");
+    }
+}

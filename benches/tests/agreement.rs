@@ -1,0 +1,19 @@
+//! A comparison means something only if both sides do the same job.
+
+#[test]
+fn every_contender_computes_the_same_result() {
+    let runtime = benches::runtime();
+    for mut scenario in benches::all() {
+        scenario.items = (scenario.items / 100).min(20_000);
+        scenario.compare(&runtime, 1).unwrap();
+    }
+}
+
+#[test]
+fn a_peer_that_does_another_job_is_caught() {
+    let mut scenarios = benches::all();
+    let other = scenarios.remove(0).ours;
+    let scenario = &mut scenarios[0];
+    (scenario.items, scenario.peers) = (1000, vec![other]);
+    assert!(scenario.compare(&benches::runtime(), 1).is_err());
+}

@@ -1,0 +1,231 @@
+//! The queue of calls, the slots for their results, and the workers between them.
+//!
+//! A worker never waits: it is leased from tokio's blocking pool, empties the queue, and decides
+//! to leave under the lock that submission takes. Tokio's keep-alive makes that elastic. (One that
+//! lingered would starve a small pool, and freeze paused time.)
+//!
+//! While a call is queued and there are fewer workers than the bound, one more is on its way. Each
+//! new worker leases the next, so slow calls get every thread and quick ones do not pay for them.
+//! A worker takes one call at a time, so a stuck call holds up no other.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::task::Waker;
+
+use crate::edge::{Burst, transfer};
+use crate::ledger::{Counts, Gauge, Hook, dispose};
+use crate::policy::Overflow;
+use crate::sync::{Mutex, Spawner, register};
+use crate::{EdgeSnapshot, Error, Reason, Receipt, Signals, Stage};
+
+/// A call's result, or its panic.
+pub(super) type Finished<U, R> = Result<(U, R), Error>;
+
+pub(super) struct Settings<T, F> {
+    pub(super) call: F,
+    pub(super) stage: Stage,
+    pub(super) threads: usize,
+    pub(super) window: usize,
+    pub(super) ordered: bool,
+    pub(super) hook: Option<Hook<T>>,
+}
+
+pub(super) struct Pool<T, U, R, F> {
+    pub(super) settings: Settings<T, F>,
+    spawner: Spawner,
+    pub(super) signals: Signals,
+    state: Mutex<State<T, U, R>>,
+}
+
+struct State<T, U, R> {
+    calls: Burst<T, R>,
+    /// Calls that workers have taken, which numbers them.
+    started: u64,
+    running: usize,
+    /// In order, a started call has a slot here that it fills. Otherwise results are appended.
+    results: VecDeque<Option<Finished<U, R>>>,
+    /// The number of the call that owns the first slot.
+    first_slot: u64,
+    workers: usize,
+    worker_on_its_way: bool,
+    /// Results that the consumer has taken and not yet emitted.
+    in_hand: usize,
+    consumer: Option<Waker>,
+    cancelled: bool,
+    counts: Counts,
+}
+
+impl<T, U, R, F> Pool<T, U, R, F> {
+    pub(super) fn new(settings: Settings<T, F>, signals: Signals) -> Self {
+        let state = State {
+            calls: Burst::new(),
+            started: 0,
+            running: 0,
+            results: VecDeque::new(),
+            first_slot: 0,
+            workers: 0,
+            worker_on_its_way: false,
+            in_hand: 0,
+            consumer: None,
+            cancelled: false,
+            counts: Counts::default(),
+        };
+        Self {
+            settings,
+            spawner: Spawner::current(),
+            signals,
+            state: Mutex::new(state),
+        }
+    }
+
+    fn held(&self, state: &State<T, U, R>) -> usize {
+        let without_slots = if self.settings.ordered {
+            0
+        } else {
+            state.running
+        };
+        state.calls.len() + without_slots + state.results.len() + state.in_hand
+    }
+
+    /// Discards everything. A call that is running goes on, and its result is dropped.
+    pub(super) fn cancel(&self, mut unsent: Burst<T, R>, hand: VecDeque<Finished<U, R>>)
+    where
+        R: Receipt,
+    {
+        let mut state = self.state.lock();
+        state.cancelled = true;
+        state.consumer = None;
+        state.in_hand = hand.len();
+        state.counts.taken -= hand.len() as u64;
+        state.counts.offered += unsent.len() as u64;
+        state.calls.append(&mut unsent);
+        let held = self.held(&state) as u64;
+        let results = std::mem::take(&mut state.results);
+        let finished = hand.iter().chain(results.iter().flatten());
+        let failed = finished.filter(|result| result.is_err()).count() as u64;
+        state.counts.discarded.add(Reason::Failed, failed);
+        state.counts.discarded.add(Reason::Cancelled, held - failed);
+        let calls = std::mem::take(&mut state.calls);
+        (state.running, state.in_hand) = (0, 0);
+        drop(state);
+        let cancelled = calls.into_iter().map(|call| (call, Reason::Cancelled));
+        dispose(self.settings.hook.as_ref(), cancelled);
+    }
+}
+
+impl<T, U, R, F> Pool<T, U, R, F>
+where
+    T: Send + 'static,
+    U: Send + 'static,
+    R: Send + 'static,
+    F: Fn(T) -> U + Send + Sync + 'static,
+{
+    /// Queues `calls`, and moves the results that are due into `hand`. If that leaves it empty,
+    /// `waker` is woken by the next result.
+    pub(super) fn exchange(
+        self: &Arc<Self>,
+        calls: &mut Burst<T, R>,
+        hand: &mut VecDeque<Finished<U, R>>,
+        waker: &Waker,
+    ) {
+        let mut state = self.state.lock();
+        state.counts.offered += calls.len() as u64;
+        transfer(calls, &mut state.calls);
+        while let Some(result) = state.results.pop_front_if(|slot| slot.is_some()) {
+            hand.extend(result);
+            state.first_slot += 1;
+            state.counts.taken += 1;
+        }
+        state.in_hand = hand.len();
+        state.counts.high_water = state.counts.high_water.max(self.held(&state));
+        if hand.is_empty() {
+            register(&mut state.consumer, waker);
+        }
+        let lease = self.needs_worker(&mut state);
+        drop(state);
+        if lease {
+            self.lease();
+        }
+    }
+
+    fn needs_worker(&self, state: &mut State<T, U, R>) -> bool {
+        let needed = !state.calls.is_empty()
+            && !state.worker_on_its_way
+            && state.workers < self.settings.threads;
+        state.worker_on_its_way |= needed;
+        state.workers += usize::from(needed);
+        needed
+    }
+
+    fn lease(self: &Arc<Self>) {
+        let pool = self.clone();
+        self.spawner.blocking(move || pool.work());
+    }
+
+    fn work(self: &Arc<Self>) {
+        let Settings { call, stage, .. } = &self.settings;
+        let mut state = self.state.lock();
+        state.worker_on_its_way = false;
+        let mut consumer: Option<Waker> = None;
+        while let Some((item, receipt)) = state.calls.pop_front() {
+            let number = state.started;
+            state.started += 1;
+            state.running += 1;
+            if self.settings.ordered {
+                state.results.push_back(None);
+            }
+            let lease = self.needs_worker(&mut state);
+            drop(state);
+            if let Some(consumer) = consumer.take() {
+                consumer.wake();
+            }
+            if lease {
+                self.lease();
+            }
+
+            let result = stage.catch(|| call(item)).map(|value| (value, receipt));
+            if let Err(panic) = &result {
+                self.signals.fail(panic);
+            }
+
+            state = self.state.lock();
+            if state.cancelled {
+                return drop(state);
+            }
+            state.running -= 1;
+            if self.settings.ordered {
+                let slot = (number - state.first_slot) as usize;
+                state.results[slot] = Some(result);
+            } else {
+                state.results.push_back(Some(result));
+            }
+            if state.results[0].is_some() {
+                consumer = state.consumer.take();
+            }
+        }
+        state.workers -= 1;
+        drop(state);
+        if let Some(consumer) = consumer {
+            consumer.wake();
+        }
+    }
+}
+
+impl<T: Send, U: Send, R: Send, F: Send + Sync> Gauge for Pool<T, U, R, F> {
+    fn read(&self) -> EdgeSnapshot {
+        let state = self.state.lock();
+        let queued = self.held(&state);
+        EdgeSnapshot {
+            name: self.settings.stage.name().clone(),
+            capacity: self.settings.window,
+            policy: Overflow::Wait,
+            offered: state.counts.offered,
+            delivered: state.counts.taken - state.in_hand as u64,
+            queued,
+            high_water: state.counts.high_water,
+            discarded: state.counts.discarded,
+            blocked: usize::from(queued == self.settings.window),
+            starved: state.consumer.is_some(),
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! The state that a running graph's tasks and its handle share.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::task::{Context, Poll, Waker};
+
+use crate::ledger::{Gauge, Tally};
+use crate::sync::{AtomicU8, Mutex, Wakeups, register};
+use crate::{Error, Name, Outcome, Snapshot, StageSnapshot};
+
+/// The steps by which a running graph is stopped. It never goes back.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub(crate) enum Phase {
+    /// Sources end, with the graph's failure if it has one.
+    Draining = 1,
+    /// Tasks end, whatever they hold.
+    Cancelled,
+}
+
+#[derive(Default)]
+pub(crate) struct Control {
+    /// Written under the lock; read without it on every poll.
+    phase: AtomicU8,
+    state: Mutex<State>,
+    ledger: Mutex<Ledger>,
+}
+
+#[derive(Default)]
+struct State {
+    failure: Option<Error>,
+    /// One for each task, to wake it when the phase changes.
+    wakers: Vec<Option<Waker>>,
+    live_tasks: usize,
+    handle: Option<Waker>,
+}
+
+#[derive(Default)]
+struct Ledger {
+    edges: Vec<Arc<dyn Gauge>>,
+    stages: Vec<(Name, Arc<Tally>)>,
+}
+
+impl Control {
+    /// Moves on to `phase`. The first failure is the graph's; a finished graph takes no notice.
+    pub(crate) fn advance(&self, phase: Phase, failure: Option<Error>) {
+        let mut wakeups = Wakeups::default();
+        let mut state = self.state.lock();
+        if state.live_tasks == 0 {
+            return;
+        }
+        if state.failure.is_none() && failure.is_some() {
+            state.failure = failure;
+            wakeups.add(state.handle.take());
+        }
+        if !self.has_reached(phase) {
+            self.phase.store(phase as u8, Release);
+            for waker in &state.wakers {
+                wakeups.add(waker.clone());
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn has_reached(&self, phase: Phase) -> bool {
+        self.phase.load(Acquire) >= phase as u8
+    }
+
+    pub(crate) fn outcome(&self) -> Outcome {
+        self.state.lock().failure.clone().map_or(Ok(()), Err)
+    }
+
+    /// Ready once every task has gone or, with `or_failed`, as soon as the graph has failed.
+    pub(crate) fn poll_finished(&self, cx: &mut Context<'_>, or_failed: bool) -> Poll<()> {
+        let mut state = self.state.lock();
+        if state.live_tasks == 0 || (or_failed && state.failure.is_some()) {
+            return Poll::Ready(());
+        }
+        register(&mut state.handle, cx.waker());
+        Poll::Pending
+    }
+
+    pub(crate) fn add_edge(&self, edge: Arc<dyn Gauge>) {
+        self.ledger.lock().edges.push(edge);
+    }
+
+    pub(crate) fn tally(&self, name: &Name) -> Arc<Tally> {
+        let stages = &mut self.ledger.lock().stages;
+        let known = stages.iter().position(|(stage, _)| stage == name);
+        let index = known.unwrap_or_else(|| {
+            stages.push((name.clone(), Arc::default()));
+            stages.len() - 1
+        });
+        stages[index].1.clone()
+    }
+
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        let ledger = self.ledger.lock();
+        let stages = ledger.stages.iter().map(|(name, tally)| StageSnapshot {
+            name: name.clone(),
+            discarded: tally.read(),
+        });
+        Snapshot {
+            edges: ledger.edges.iter().map(|edge| edge.read()).collect(),
+            stages: stages.collect(),
+        }
+    }
+}
+
+/// A task's place in its graph. The graph has finished when the last one is dropped.
+pub(crate) struct Membership {
+    control: Arc<Control>,
+    index: usize,
+    registered: Option<Waker>,
+}
+
+impl Membership {
+    pub(crate) fn new(control: Arc<Control>) -> Self {
+        let mut state = control.state.lock();
+        let index = state.wakers.len();
+        state.wakers.push(None);
+        state.live_tasks += 1;
+        drop(state);
+        Self {
+            control,
+            index,
+            registered: None,
+        }
+    }
+
+    /// Whether the graph is cancelled. The task is woken by every later change of phase.
+    pub(crate) fn poll_cancelled(&mut self, cx: &mut Context<'_>) -> Poll<Outcome> {
+        let known = self.registered.as_ref();
+        if !known.is_some_and(|known| known.will_wake(cx.waker())) {
+            register(&mut self.registered, cx.waker());
+            register(
+                &mut self.control.state.lock().wakers[self.index],
+                cx.waker(),
+            );
+        }
+        if self.control.has_reached(Phase::Cancelled) {
+            Poll::Ready(self.control.outcome())
+        } else {
+            Poll::Pending
+        }
+    }
+
+    pub(crate) fn fail(&self, error: Error) {
+        self.control.advance(Phase::Draining, Some(error));
+    }
+}
+
+impl Drop for Membership {
+    fn drop(&mut self) {
+        let mut wakeups = Wakeups::default();
+        let mut state = self.control.state.lock();
+        state.wakers[self.index] = None;
+        state.live_tasks -= 1;
+        if state.live_tasks == 0 {
+            wakeups.add(state.handle.take());
+        }
+    }
+}
+
+/// A stage's line to its graph, from [`Scope::signals`](crate::Scope::signals). Outside a graph,
+/// and by default, it is silent.
+#[derive(Clone, Default)]
+pub struct Signals(pub(crate) Option<Arc<Control>>);
+
+impl Signals {
+    /// How a source should end now, if the graph is draining or has failed. A source checks it at
+    /// the start of each poll; its task is woken when the answer changes.
+    #[inline]
+    pub fn stop(&self) -> Option<Outcome> {
+        let control = self.0.as_ref()?;
+        control
+            .has_reached(Phase::Draining)
+            .then(|| control.outcome())
+    }
+
+    /// Tells the graph of an error that is queued behind items, so that a stalled sink cannot
+    /// hide it.
+    pub fn fail(&self, error: &Error) {
+        if let Some(control) = &self.0 {
+            control.advance(Phase::Draining, Some(error.clone()));
+        }
+    }
+}
+
+impl std::fmt::Debug for Signals {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Signals").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,145 @@
+use std::task::Context;
+
+use crate::{Progress, Publisher};
+
+/// The receiving side of [`Publisher::poll_emit`].
+pub trait Accept<T, R> {
+    /// How many more items it wants now. Read afresh before each item.
+    fn room(&self) -> usize;
+
+    /// Takes one item. Called only while `room` is above zero.
+    fn accept(&mut self, item: T, receipt: R);
+}
+
+impl<T, R, A: Accept<T, R>> Accept<T, R> for &mut A {
+    #[inline(always)]
+    fn room(&self) -> usize {
+        (**self).room()
+    }
+
+    #[inline(always)]
+    fn accept(&mut self, item: T, receipt: R) {
+        (**self).accept(item, receipt);
+    }
+}
+
+/// What a publisher may emit during one poll.
+///
+/// Two things limit it. *Room* is what downstream has asked for. The *budget* is how many items
+/// the task handles before it looks at the clock; it is charged where an item enters a fused run,
+/// so even a filter that passes nothing uses it up. A task that has spent its budget polls again
+/// by itself, whatever [`Progress`] it was given.
+#[derive(Debug)]
+pub struct Demand<S> {
+    pub(crate) sink: S,
+    pub(crate) budget: Budget,
+}
+
+/// An operator that holds items has a budget for each side, or emitting would starve its intake.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    emit: usize,
+    pull: usize,
+}
+
+impl Budget {
+    #[inline(always)]
+    fn of(items: usize) -> Self {
+        Self {
+            emit: items,
+            pull: items,
+        }
+    }
+
+    /// What is left on the side that has spent more.
+    #[inline(always)]
+    pub(crate) fn left(self) -> usize {
+        self.emit.min(self.pull)
+    }
+}
+
+/// The right to emit exactly one item.
+#[derive(Debug)]
+#[must_use = "a permit emits nothing until it is spent"]
+pub struct Permit<'a, S>(&'a mut Demand<S>);
+
+impl<S> Demand<S> {
+    /// Demand from `sink`, for polling a publisher by hand.
+    #[inline(always)]
+    pub fn new(sink: S, budget: usize) -> Self {
+        let budget = Budget::of(budget);
+        Self { sink, budget }
+    }
+
+    /// A permit, if there is both room and budget. Take it before making the item.
+    #[inline(always)]
+    pub fn permit<T, R>(&mut self) -> Option<Permit<'_, S>>
+    where
+        S: Accept<T, R>,
+    {
+        (self.budget.emit > 0 && self.sink.room() > 0).then_some(Permit(self))
+    }
+
+    /// How many items downstream wants, whatever the budget.
+    #[inline(always)]
+    pub fn room<T, R>(&self) -> usize
+    where
+        S: Accept<T, R>,
+    {
+        self.sink.room()
+    }
+
+    /// How many more permits it gives during this poll, whatever the room.
+    #[inline(always)]
+    pub fn budget(&self) -> usize {
+        self.budget.emit
+    }
+
+    /// Whether the poll was cut short by the budget, and so has to be repeated.
+    #[inline(always)]
+    pub fn is_spent(&self) -> bool {
+        self.budget.left() == 0
+    }
+
+    /// Polls `input` into an operator's own storage, on this demand's budget.
+    #[inline(always)]
+    pub fn pull<P: Publisher>(
+        &mut self,
+        input: &mut P,
+        cx: &mut Context<'_>,
+        into: impl Accept<P::Item, P::Receipt>,
+    ) -> Progress {
+        let mut demand = Demand::new(into, self.budget.pull);
+        let progress = input.poll_emit(cx, &mut demand);
+        self.budget.pull = demand.budget.left();
+        progress
+    }
+}
+
+/// Runs `poll` with demand from `sink`, and charges what it spends to `budget`.
+#[inline(always)]
+pub(crate) fn lend<S, O>(
+    budget: &mut Budget,
+    sink: S,
+    poll: impl FnOnce(&mut Demand<S>) -> O,
+) -> O {
+    let mut demand = Demand {
+        sink,
+        budget: *budget,
+    };
+    let polled = poll(&mut demand);
+    *budget = demand.budget;
+    polled
+}
+
+impl<S> Permit<'_, S> {
+    /// Spends the permit on `item`.
+    #[inline(always)]
+    pub fn emit<T, R>(self, item: T, receipt: R)
+    where
+        S: Accept<T, R>,
+    {
+        self.0.budget.emit -= 1;
+        self.0.sink.accept(item, receipt);
+    }
+}

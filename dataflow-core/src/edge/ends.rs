@@ -1,0 +1,91 @@
+//! What the ends of an edge see of it. These traits hide the store's type, at the cost of one
+//! virtual call for each burst.
+
+use std::sync::Arc;
+use std::task::Waker;
+
+use super::inlet::Offer;
+use super::store::Burst;
+use super::waiters::Ticket;
+use crate::ledger::Gauge;
+use crate::policy::Overflow;
+use crate::{Error, Name, Outcome};
+
+/// What is fixed when an edge is made.
+pub(crate) struct Bounds {
+    pub(super) lanes: usize,
+    pub(super) lane_capacity: usize,
+    pub(super) policy: Overflow,
+    pub(super) conflates: bool,
+}
+
+impl Bounds {
+    pub(super) fn capacity(&self) -> usize {
+        self.lanes * self.lane_capacity
+    }
+
+    /// Whether private buffers count against the capacity.
+    #[inline]
+    pub(super) fn gives_credit(&self) -> bool {
+        self.policy.waits() && !self.conflates
+    }
+}
+
+/// An edge, whatever its store.
+pub(super) trait AnyEdge<T, R>: Gauge {
+    fn rename(&self, name: Name);
+
+    fn bounds(&self) -> &Bounds;
+
+    /// The writing end for the task that is producer number `writer`.
+    fn port(self: Arc<Self>, writer: usize) -> Box<dyn Port<T, R>>;
+
+    /// Offers one item from an inlet. One that has to wait comes back as `Err`, and `waiter` is
+    /// woken when it may try again.
+    fn offer(&self, item: T, waiter: Option<Waiter<'_>>) -> Result<Offer<T>, T>;
+
+    /// Takes an inlet's sender off the waiting list, counting its item if that is handed back.
+    fn withdraw(&self, ticket: &mut Ticket, handed_back: bool);
+
+    /// Frees the places of emitted items and, if the hand is empty, takes more into it, for a
+    /// consumer that can use `wanted` at once.
+    fn fetch(&self, hand: &mut Burst<T, R>, wanted: usize, waker: &Waker) -> Fetched;
+
+    /// Brings the ledger up to date without the lock.
+    fn note_hand(&self, in_hand: usize);
+
+    fn close(&self, outcome: Outcome);
+
+    /// Closes, and discards what is stored and what is in `hand`.
+    fn cancel(&self, hand: Burst<T, R>);
+}
+
+/// An inlet's sender that is prepared to wait.
+pub(super) struct Waiter<'a> {
+    pub(super) ticket: &'a mut Ticket,
+    pub(super) waker: &'a Waker,
+    pub(super) overdue: bool,
+}
+
+/// What the consumer found.
+pub(super) enum Fetched {
+    /// Items, in its hand or in the store.
+    Items,
+    /// Items, and behind them this error.
+    ItemsThen(Error),
+    Nothing,
+    Done(Outcome),
+}
+
+/// One task's writing end. Dropped unfinished, it closes the edge with an error.
+pub(crate) trait Port<T, R>: Send {
+    fn bounds(&self) -> &Bounds;
+
+    /// Publishes `staged`, leaving what has to wait, and gives the number of items to stage next,
+    /// or `None` if the edge has closed. `waker` is woken when zero becomes more, and by a close.
+    fn publish(&mut self, staged: &mut Burst<T, R>, overdue: bool, waker: &Waker) -> Option<usize>;
+
+    /// Ends this producer, and discards what it could not publish. An error closes the edge.
+    /// Without an outcome, the producer was cut short.
+    fn finish(&mut self, staged: Burst<T, R>, outcome: Option<Outcome>);
+}

@@ -1,0 +1,150 @@
+//! A queue with a lane for each producer, served in turn, so that one wild producer neither
+//! starves nor evicts the others.
+
+use std::collections::VecDeque;
+
+use super::store::{Burst, Put, Store, transfer};
+use crate::Receipt;
+use crate::pace::STAGING_STRIDE;
+
+/// The most items that one lane passes on while others wait for their turn.
+const LONGEST_TURN: usize = 1024;
+
+pub(super) struct Fifo<T, R> {
+    lanes: Vec<Lane<T, R>>,
+    /// Lanes with items, in the order of their turns.
+    turns: VecDeque<usize>,
+    lane_capacity: usize,
+    len: usize,
+    /// Whether the consumer may take more than it can use at once. Those items keep their places
+    /// until they leave its hand, which only a queue that waits can afford.
+    lends: bool,
+    last_served: usize,
+}
+
+struct Lane<T, R> {
+    items: Burst<T, R>,
+    lent: usize,
+    has_turn: bool,
+}
+
+impl<T, R> Fifo<T, R> {
+    pub(super) fn new(lanes: usize, lane_capacity: usize, lends: bool) -> Self {
+        let lane = |_| Lane {
+            items: Burst::new(),
+            lent: 0,
+            has_turn: false,
+        };
+        Self {
+            lanes: (0..lanes.max(1)).map(lane).collect(),
+            turns: VecDeque::new(),
+            lane_capacity,
+            len: 0,
+            lends,
+            last_served: 0,
+        }
+    }
+
+    #[inline]
+    fn grew(&mut self, lane: usize, by: usize) {
+        self.len += by;
+        if !std::mem::replace(&mut self.lanes[lane].has_turn, true) {
+            self.turns.push_back(lane);
+        }
+    }
+}
+
+impl<T: Send + 'static, R: Receipt + Send + 'static> Store for Fifo<T, R> {
+    type Item = T;
+    type Receipt = R;
+    type Key = ();
+    type Keyer = ();
+
+    const CONFLATES: bool = false;
+
+    #[inline]
+    fn key((): &(), _: &T) {}
+
+    #[inline]
+    fn put(&mut self, lane: usize, (): (), entry: (T, R)) -> Put<(), (T, R)> {
+        if self.free(lane) == 0 {
+            return Put::Full((), entry);
+        }
+        self.lanes[lane].items.push_back(entry);
+        self.grew(lane, 1);
+        Put::Stored
+    }
+
+    #[inline]
+    fn put_all(&mut self, lane: usize, burst: &mut Burst<T, R>) -> bool {
+        let fits = burst.len() <= self.free(lane);
+        if fits {
+            self.grew(lane, burst.len());
+            transfer(burst, &mut self.lanes[lane].items);
+        }
+        fits
+    }
+
+    #[inline]
+    fn evict(&mut self, lane: usize) -> Option<(T, R)> {
+        let oldest = self.lanes[lane].items.pop_front()?;
+        self.len -= 1;
+        Some(oldest)
+    }
+
+    fn take(&mut self, wanted: usize, hand: &mut Burst<T, R>) {
+        let most = match self.lends {
+            true if self.lanes.len() == 1 => usize::MAX,
+            // A slow consumer takes short turns, so that a quiet lane does not wait long.
+            true if wanted >= STAGING_STRIDE => LONGEST_TURN,
+            _ => wanted.min(STAGING_STRIDE),
+        };
+        let Some(index) = self.turns.pop_front() else {
+            return;
+        };
+        let lane = &mut self.lanes[index];
+        if lane.items.len() <= most {
+            transfer(&mut lane.items, hand);
+            lane.has_turn = false;
+        } else {
+            hand.extend(lane.items.drain(..most));
+            self.turns.push_back(index);
+        }
+        lane.lent = if self.lends { hand.len() } else { 0 };
+        self.len -= hand.len();
+        self.last_served = index;
+    }
+
+    #[inline]
+    fn reclaim(&mut self, in_hand: usize) -> usize {
+        let lane = &mut self.lanes[self.last_served];
+        lane.lent = lane.lent.min(in_hand);
+        self.last_served
+    }
+
+    fn clear(&mut self, into: &mut Burst<T, R>) -> Vec<()> {
+        for lane in &mut self.lanes {
+            into.extend(std::mem::take(&mut lane.items));
+            lane.has_turn = false;
+        }
+        self.turns.clear();
+        self.len = 0;
+        Vec::new()
+    }
+
+    #[inline]
+    fn lent(&self) -> usize {
+        self.lanes[self.last_served].lent
+    }
+
+    #[inline]
+    fn free(&self, lane: usize) -> usize {
+        let lane = &self.lanes[lane];
+        self.lane_capacity - lane.items.len() - lane.lent
+    }
+
+    #[inline]
+    fn len(&self) -> usize {
+        self.len
+    }
+}

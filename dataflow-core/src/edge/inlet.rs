@@ -1,0 +1,220 @@
+//! The ends through which code outside a graph puts items into it.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use super::ends::{AnyEdge, Waiter};
+use super::{Edge, Unbounded, kind};
+use crate::{BoxError, Error, ErrorKind, Name, Reason};
+
+/// A source that cannot be slowed: a callback, a multicast socket, a timer.
+///
+/// It needs a bound and a policy that never waits, which gives its [`HotInlet`] and its [`Edge`].
+pub fn hot<T>(name: impl Into<Name>) -> Unbounded<T, (), kind::Hot> {
+    Unbounded::new(name.into(), None, Vec::new())
+}
+
+/// A source whose senders can wait for room.
+///
+/// It needs a bound and a policy, which gives its [`Inlet`] and its [`Edge`].
+#[doc(alias = "channel", alias = "queue")]
+pub fn inlet<T>(name: impl Into<Name>) -> Unbounded<T, (), kind::Waiting> {
+    Unbounded::new(name.into(), None, Vec::new())
+}
+
+/// What became of an offered item. The edge's ledger has counted it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Offer<T> {
+    /// It is queued.
+    Queued,
+    /// It is queued, and an older item was discarded for this reason.
+    Displaced(Reason),
+    /// It was discarded.
+    Discarded(Reason),
+    /// The edge is full, and hands it back.
+    Rejected(T),
+    /// The stream has ended or is draining, and hands it back.
+    Closed(T),
+}
+
+impl<T> Offer<T> {
+    /// Whether the item went into the edge.
+    pub fn is_accepted(&self) -> bool {
+        matches!(self, Self::Queued | Self::Displaced(_))
+    }
+}
+
+/// Why a sent item did not go into the edge.
+#[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum SendError<T> {
+    /// The edge's policy discarded it.
+    #[error("the edge is full, and discarded the item ({0})")]
+    Discarded(Reason),
+    /// There was no room in time, or the edge's policy is to reject.
+    #[error("the edge is full")]
+    Full(T),
+    /// The stream has ended or is draining.
+    #[error("the stream has ended")]
+    Closed(T),
+}
+
+impl<T> std::fmt::Debug for SendError<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Discarded(reason) => write!(f, "Discarded({reason:?})"),
+            Self::Full(_) => f.write_str("Full(..)"),
+            Self::Closed(_) => f.write_str("Closed(..)"),
+        }
+    }
+}
+
+/// Closes the edge when the last clone of its inlet is dropped.
+struct Door<T, R> {
+    edge: Arc<dyn AnyEdge<T, R>>,
+    name: Name,
+}
+
+impl<T, R> Drop for Door<T, R> {
+    fn drop(&mut self) {
+        // A producer that has died must not look like one that has finished.
+        self.edge.close(if std::thread::panicking() {
+            let cause = "the thread that held its last inlet panicked";
+            Err(Error::new(&self.name, ErrorKind::Panicked, cause))
+        } else {
+            Ok(())
+        });
+    }
+}
+
+/// The producer's end of a [`hot`] source. The stream completes when its last clone is dropped.
+pub struct HotInlet<T, R = ()>(Arc<Door<T, R>>);
+
+impl<T, R> HotInlet<T, R> {
+    pub(super) fn new(edge: &Edge<T, R>) -> Self {
+        Self(Arc::new(Door {
+            edge: edge.edge.clone(),
+            name: edge.stage.name().clone(),
+        }))
+    }
+
+    /// Offers `item`. It never waits for the consumer, and works on any thread, with no runtime.
+    #[inline]
+    pub fn offer(&self, item: T) -> Offer<T> {
+        self.0.edge.offer(item, None).unwrap_or_else(|item| {
+            self.0.edge.withdraw(&mut None, true);
+            Offer::Rejected(item)
+        })
+    }
+
+    /// Ends the stream with an error, after what is queued.
+    pub fn fail(&self, cause: impl Into<BoxError>) {
+        let error = Error::new(&self.0.name, ErrorKind::Failed, cause);
+        self.0.edge.close(Err(error));
+    }
+}
+
+/// The producer's end of an [`inlet`]. The stream completes when its last clone is dropped.
+pub struct Inlet<T, R = ()>(HotInlet<T, R>);
+
+impl<T, R> Inlet<T, R> {
+    pub(super) fn new(edge: &Edge<T, R>) -> Self {
+        Self(HotInlet::new(edge))
+    }
+
+    /// Sends `item`, waiting for room if the edge's policy is to wait.
+    ///
+    /// # Errors
+    ///
+    /// If the item did not go into the edge.
+    ///
+    /// # Cancel safety
+    ///
+    /// Dropping the future drops the item unsent. [`send_timeout`](Self::send_timeout) hands it
+    /// back instead.
+    pub async fn send(&self, item: T) -> Result<(), SendError<T>> {
+        self.send_within(item, None).await
+    }
+
+    /// Like [`send`](Self::send), but waits no longer than `timeout`.
+    ///
+    /// # Errors
+    ///
+    /// [`SendError::Full`] with the item, if no room came in time.
+    pub async fn send_timeout(&self, item: T, timeout: Duration) -> Result<(), SendError<T>> {
+        self.send_within(item, Some(timeout)).await
+    }
+
+    /// Offers `item` without waiting. If it would have had to wait, it is handed back.
+    #[doc(alias = "try_send")]
+    pub fn offer(&self, item: T) -> Offer<T> {
+        self.0.offer(item)
+    }
+
+    /// Ends the stream with an error, after what is queued.
+    pub fn fail(&self, cause: impl Into<BoxError>) {
+        self.0.fail(cause);
+    }
+
+    #[inline]
+    async fn send_within(&self, item: T, timeout: Option<Duration>) -> Result<(), SendError<T>> {
+        let offer = match self.0.0.edge.offer(item, None) {
+            Ok(offer) => offer,
+            Err(item) => self.wait_for_room(item, timeout).await,
+        };
+        match offer {
+            Offer::Queued | Offer::Displaced(_) => Ok(()),
+            Offer::Discarded(reason) => Err(SendError::Discarded(reason)),
+            Offer::Rejected(item) => Err(SendError::Full(item)),
+            Offer::Closed(item) => Err(SendError::Closed(item)),
+        }
+    }
+
+    async fn wait_for_room(&self, item: T, timeout: Option<Duration>) -> Offer<T> {
+        let edge = &*self.0.0.edge;
+        let patience = edge.bounds().policy.patience();
+        let limit = timeout.into_iter().chain(patience).min();
+        let mut deadline = pin!(limit.map(tokio::time::sleep));
+        let mut ticket = scopeguard::guard(None, |mut ticket| {
+            if ticket.is_some() {
+                edge.withdraw(&mut ticket, false);
+            }
+        });
+        let mut held = Some(item);
+        poll_fn(|cx| {
+            let deadline = deadline.as_mut().as_pin_mut();
+            let late = deadline.is_some_and(|deadline| deadline.poll(cx).is_ready());
+            let waiter = Waiter {
+                ticket: &mut ticket,
+                waker: cx.waker(),
+                overdue: late && limit != timeout,
+            };
+            match edge.offer(held.take().expect("polled after it finished"), Some(waiter)) {
+                Ok(offer) => Poll::Ready(offer),
+                Err(item) if late => {
+                    edge.withdraw(&mut ticket, true);
+                    Poll::Ready(Offer::Rejected(item))
+                }
+                Err(item) => {
+                    held = Some(item);
+                    Poll::Pending
+                }
+            }
+        })
+        .await
+    }
+}
+
+impl<T, R> Clone for HotInlet<T, R> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T, R> Clone for Inlet<T, R> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}

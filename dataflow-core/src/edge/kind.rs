@@ -1,0 +1,83 @@
+//! What feeds an [`Unbounded`](crate::Unbounded) edge. The kind decides which
+//! [policies](crate::policy) the edge can have, and what giving it a bound returns.
+
+use super::{Edge, HotInlet, Inlet};
+
+/// One or more tasks.
+#[derive(Debug)]
+pub enum Tasks {}
+
+/// A [`HotInlet`]: a source that cannot be slowed.
+#[derive(Debug)]
+pub enum Hot {}
+
+/// An [`Inlet`]: a source that can wait.
+#[derive(Debug)]
+pub enum Waiting {}
+
+/// A branch of a fan-out that is not yet coupled or decoupled.
+#[derive(Debug)]
+pub enum Branch {}
+
+/// A branch of a fan-out that never stalls the others.
+#[derive(Debug)]
+pub enum Decoupled {}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Tasks {}
+    impl Sealed for super::Hot {}
+    impl Sealed for super::Waiting {}
+    impl Sealed for super::Decoupled {}
+}
+
+/// A kind of edge that is ready for its bound.
+#[diagnostic::on_unimplemented(
+    message = "a fan-out branch must say whether it may slow the others",
+    label = "this branch is neither coupled nor decoupled",
+    note = "`.coupled(capacity)` loses nothing, and the slowest branch sets the pace",
+    note = "`.decoupled().bounded(capacity, DropOldest)` never stalls the other branches"
+)]
+pub trait Kind: sealed::Sealed {
+    /// The edge, with its inlet if it has one.
+    type Bounded<T, R>;
+
+    #[doc(hidden)]
+    fn bounded<T, R>(edge: Edge<T, R>) -> Self::Bounded<T, R>;
+}
+
+#[diagnostic::do_not_recommend]
+impl Kind for Tasks {
+    type Bounded<T, R> = Edge<T, R>;
+
+    fn bounded<T, R>(edge: Edge<T, R>) -> Edge<T, R> {
+        edge
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Kind for Decoupled {
+    type Bounded<T, R> = Edge<T, R>;
+
+    fn bounded<T, R>(edge: Edge<T, R>) -> Edge<T, R> {
+        edge
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Kind for Hot {
+    type Bounded<T, R> = (HotInlet<T, R>, Edge<T, R>);
+
+    fn bounded<T, R>(edge: Edge<T, R>) -> Self::Bounded<T, R> {
+        (HotInlet::new(&edge), edge)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl Kind for Waiting {
+    type Bounded<T, R> = (Inlet<T, R>, Edge<T, R>);
+
+    fn bounded<T, R>(edge: Edge<T, R>) -> Self::Bounded<T, R> {
+        (Inlet::new(&edge), edge)
+    }
+}

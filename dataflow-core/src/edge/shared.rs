@@ -1,0 +1,211 @@
+//! The edge itself, and the operations of its consumer and its inlets: each one critical section.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::Waker;
+
+use crossbeam_utils::CachePadded;
+
+use super::ends::{AnyEdge, Bounds, Fetched, Port, Waiter};
+use super::inlet::Offer;
+use super::port::TaskPort;
+use super::state::{Admission, State};
+use super::store::{Entry, Store};
+use super::waiters::{Ticket, Waiters};
+use crate::ledger::{Gauge, Hook, dispose};
+use crate::sync::{AtomicUsize, Mutex, Wakeups, register};
+use crate::{EdgeSnapshot, Error, ErrorKind, Name, Outcome, Reason};
+
+pub(super) struct Shared<S: Store> {
+    pub(super) bounds: Bounds,
+    pub(super) keyer: S::Keyer,
+    pub(super) hook: Option<Hook<S::Item>>,
+    pub(super) state: CachePadded<Mutex<State<S>>>,
+    /// Items that the consumer has taken and is not yet emitting. It raises this under the lock
+    /// and lowers it without.
+    in_hand: CachePadded<AtomicUsize>,
+}
+
+impl<S: Store> Shared<S> {
+    pub(super) fn new(
+        bounds: Bounds,
+        state: State<S>,
+        keyer: S::Keyer,
+        hook: Option<Hook<S::Item>>,
+    ) -> Self {
+        Self {
+            bounds,
+            keyer,
+            hook,
+            state: CachePadded::new(Mutex::new(state)),
+            in_hand: CachePadded::new(AtomicUsize::new(0)),
+        }
+    }
+
+    /// Follows every attempt to store items.
+    #[inline]
+    pub(super) fn after_write(&self, state: &mut State<S>, wakeups: &mut Wakeups) {
+        let stored = state.store.len();
+        if state.starved && stored > 0 {
+            state.starved = false;
+            wakeups.add(state.consumer.take());
+        }
+        // Reading the consumer's count costs a cache miss, so only when it could matter.
+        if stored + state.store.lent() > state.counts.high_water {
+            let lent = state.store.lent().min(self.in_hand.load(Relaxed));
+            state.counts.high_water = state.counts.high_water.max(stored + lent);
+        }
+    }
+
+    #[cold]
+    pub(super) fn overflow(&self, state: &mut State<S>, wakeups: &mut Wakeups) {
+        let cause = format!("all {} places were taken", self.bounds.lane_capacity);
+        state.close(
+            Err(Error::new(&state.name, ErrorKind::Overflow, cause)),
+            wakeups,
+        );
+    }
+
+    pub(super) fn dispose_cancelled(&self, entries: VecDeque<Entry<S>>) {
+        let cancelled = entries.into_iter().map(|entry| (entry, Reason::Cancelled));
+        dispose(self.hook.as_ref(), cancelled);
+    }
+}
+
+impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
+    fn rename(&self, name: Name) {
+        self.state.lock().name = name;
+    }
+
+    fn bounds(&self) -> &Bounds {
+        &self.bounds
+    }
+
+    fn port(self: Arc<Self>, writer: usize) -> Box<dyn Port<S::Item, S::Receipt>> {
+        Box::new(TaskPort::new(self, writer))
+    }
+
+    fn offer(&self, item: S::Item, mut waiter: Option<Waiter>) -> Result<Offer<S::Item>, S::Item> {
+        let key = S::key(&self.keyer, &item);
+        let overdue = waiter.as_ref().is_some_and(|waiter| waiter.overdue);
+        let mut wakeups = Wakeups::default();
+        let mut state = self.state.lock();
+        if state.closed.is_some() {
+            state.counts.refuse(Reason::Rejected, 1);
+            return Ok(Offer::Closed(item));
+        }
+        let entry = (item, S::Receipt::default());
+        let admission = state.admit(self.bounds.policy, overdue, 0, key, entry);
+        match (&admission, &mut waiter) {
+            (Admission::Refused(_, Reason::Failed), _) => self.overflow(&mut state, &mut wakeups),
+            (Admission::Blocked(..), Some(w)) => state.waiters[0].join(w.ticket, w.waker),
+            (_, Some(waiter)) if waiter.ticket.is_some() => {
+                state.waiters[0].leave(waiter.ticket);
+                state.pass_on_room(0, &mut wakeups);
+            }
+            _ => {}
+        }
+        self.after_write(&mut state, &mut wakeups);
+        drop(state);
+        drop(wakeups);
+
+        let (offer, discarded) = match admission {
+            Admission::Stored => return Ok(Offer::Queued),
+            Admission::Merged => return Ok(Offer::Displaced(Reason::Superseded)),
+            Admission::Blocked(_, (item, _)) => return Err(item),
+            Admission::Refused((item, _), Reason::Rejected) => return Ok(Offer::Rejected(item)),
+            Admission::Refused(entry, reason) => (Offer::Discarded(reason), (entry, reason)),
+            Admission::Displaced(older, reason) => (Offer::Displaced(reason), (older, reason)),
+        };
+        dispose(self.hook.as_ref(), [discarded]);
+        Ok(offer)
+    }
+
+    fn withdraw(&self, ticket: &mut Ticket, handed_back: bool) {
+        let mut wakeups = Wakeups::default();
+        let mut state = self.state.lock();
+        state.counts.refuse(Reason::Rejected, handed_back.into());
+        state.waiters[0].leave(ticket);
+        state.pass_on_room(0, &mut wakeups);
+    }
+
+    fn fetch(&self, hand: &mut VecDeque<Entry<S>>, wanted: usize, waker: &Waker) -> Fetched {
+        let mut wakeups = Wakeups::default();
+        let mut state = self.state.lock();
+        let lane = state.store.reclaim(hand.len());
+        let mut in_hand = hand.len();
+        if hand.is_empty() && wanted > 0 {
+            state.store.take(wanted, hand);
+            state.counts.taken += hand.len() as u64;
+            // The consumer holds a permit for the first, so that one is as good as delivered.
+            in_hand = hand.len().saturating_sub(1);
+        }
+        self.note_hand(in_hand);
+        state.pass_on_room(lane, &mut wakeups);
+
+        let empty = hand.is_empty() && state.store.len() == 0;
+        match &state.closed {
+            Some(outcome) if empty => Fetched::Done(outcome.clone()),
+            Some(Err(error)) => Fetched::ItemsThen(error.clone()),
+            Some(Ok(())) => Fetched::Items,
+            None => {
+                if wanted == 0 || empty {
+                    register(&mut state.consumer, waker);
+                    state.starved = empty && wanted > 0;
+                }
+                if empty {
+                    Fetched::Nothing
+                } else {
+                    Fetched::Items
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn note_hand(&self, in_hand: usize) {
+        self.in_hand.store(in_hand, Relaxed);
+    }
+
+    fn close(&self, outcome: Outcome) {
+        let mut wakeups = Wakeups::default();
+        self.state.lock().close(outcome, &mut wakeups);
+    }
+
+    fn cancel(&self, mut hand: VecDeque<Entry<S>>) {
+        let mut wakeups = Wakeups::default();
+        let mut state = self.state.lock();
+        state.consumer = None;
+        state.close(Ok(()), &mut wakeups);
+        state.counts.taken -= hand.len() as u64;
+        self.note_hand(0);
+        let keys = state.store.clear(&mut hand);
+        state
+            .counts
+            .discarded
+            .add(Reason::Cancelled, hand.len() as u64);
+        drop(state);
+        drop((wakeups, keys));
+        self.dispose_cancelled(hand);
+    }
+}
+
+impl<S: Store> Gauge for Shared<S> {
+    fn read(&self) -> EdgeSnapshot {
+        let state = self.state.lock();
+        let in_hand = self.in_hand.load(Relaxed);
+        EdgeSnapshot {
+            name: state.name.clone(),
+            capacity: self.bounds.capacity(),
+            policy: self.bounds.policy,
+            offered: state.counts.offered,
+            delivered: state.counts.taken - in_hand as u64,
+            queued: state.store.len() + in_hand,
+            high_water: state.counts.high_water,
+            discarded: state.counts.discarded,
+            blocked: state.waiters.iter().map(Waiters::len).sum(),
+            starved: state.starved,
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! An edge before it has a bound, and the ways to give it one.
+
+use std::hash::Hash;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::ends::{AnyEdge, Bounds};
+use super::fifo::Fifo;
+use super::keyed::{Keyed, Merge, Replace, Update};
+use super::kind::{self, Kind};
+use super::outlet::Socket;
+use super::reader::{Edge, Feed};
+use super::shared::Shared;
+use super::state::State;
+use super::store::Store;
+use super::upstream::Upstream;
+use crate::ledger::Hook;
+use crate::policy::{Overflow, Suits, Wait};
+use crate::{Capacity, Name, Reason, Receipt, Stage};
+
+/// An edge that has no bound yet. It is no [`Publisher`](crate::Publisher), so nothing can run it.
+///
+/// `K` is its [`kind`]. Giving it a bound and a policy returns the [`Edge`], paired with the inlet
+/// if it came from [`hot`](crate::hot) or [`inlet`](crate::inlet).
+#[must_use = "an edge does nothing until it has a bound and a sink"]
+pub struct Unbounded<T, R = (), K = kind::Tasks> {
+    name: Name,
+    hook: Option<Hook<T>>,
+    /// Absent if an inlet feeds it.
+    upstream: Option<Upstream>,
+    sockets: Vec<Socket<T, R>>,
+    kind: PhantomData<K>,
+}
+
+impl<T, R, K> Unbounded<T, R, K> {
+    pub(crate) fn new(name: Name, upstream: Option<Upstream>, sockets: Vec<Socket<T, R>>) -> Self {
+        Self {
+            name,
+            hook: None,
+            upstream,
+            sockets,
+            kind: PhantomData,
+        }
+    }
+
+    /// Gives `hook` each item that the edge discards, with the reason.
+    ///
+    /// It runs outside the edge's lock, on the thread that caused the discard. It does not get
+    /// items that are handed back, or that a merge function has consumed.
+    pub fn on_discard(mut self, hook: impl Fn(T, Reason) + Send + Sync + 'static) -> Self {
+        self.hook = Some(Box::new(hook));
+        self
+    }
+
+    fn into_kind<L>(self) -> Unbounded<T, R, L> {
+        Unbounded {
+            hook: self.hook,
+            ..Unbounded::new(self.name, self.upstream, self.sockets)
+        }
+    }
+}
+
+impl<T: Send + 'static, R: Receipt + Send + 'static> Unbounded<T, R, kind::Branch> {
+    /// Makes the branch lossless: when it holds `capacity` items, every branch waits for it.
+    pub fn coupled(self, capacity: Capacity) -> Edge<T, R> {
+        self.into_kind::<kind::Tasks>().bounded(capacity, Wait)
+    }
+
+    /// Makes the branch independent: it needs a bound and a policy that never waits. It is
+    /// at-most-once, since it does not hold back the source's acknowledgement.
+    pub fn decoupled(self) -> Unbounded<T, R, kind::Decoupled> {
+        self.into_kind()
+    }
+}
+
+impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
+    /// A queue of `capacity` items for each producer, with `policy` for when it is full.
+    ///
+    /// Each input of a fan-in has its own lane of that size. Lanes are served in turn, so one wild
+    /// input neither starves nor evicts the others. The clones of an inlet share one lane.
+    #[doc(alias = "buffer", alias = "on_backpressure_buffer")]
+    pub fn bounded(self, capacity: Capacity, policy: impl Suits<K>) -> K::Bounded<T, R>
+    where
+        K: Kind,
+    {
+        let policy = policy.overflow();
+        let store = Fifo::new(self.writers(), capacity.get(), policy.waits());
+        self.build(store, (), capacity, policy)
+    }
+
+    /// Keeps only the newest item. With several instruments in one stream, use
+    /// [`on_backpressure_latest_by`](Self::on_backpressure_latest_by), or the quiet ones lose
+    /// their last price to the busy ones.
+    #[doc(alias = "onBackpressureLatest", alias = "watch")]
+    pub fn on_backpressure_latest(self) -> K::Bounded<T, R>
+    where
+        K: Kind,
+    {
+        self.keyed(Capacity::ONE, |_| (), Replace, Overflow::DropOldest)
+    }
+
+    /// Keeps only the newest item of each key, and serves keys in the order in which they became
+    /// pending. Nothing is queued before or behind it, so what it emits is as fresh as can be.
+    ///
+    /// `keys` bounds the keys that are *pending*: one that has been delivered costs nothing.
+    /// `policy` says what happens to a new key at that bound. [`Wait`] alone loses no final value.
+    pub fn on_backpressure_latest_by<Key: Hash + Eq + Send + 'static>(
+        self,
+        keys: Capacity,
+        policy: impl Suits<K>,
+        key: impl Fn(&T) -> Key + Send + Sync + 'static,
+    ) -> K::Bounded<T, R>
+    where
+        K: Kind,
+    {
+        self.keyed(keys, key, Replace, policy.overflow())
+    }
+
+    /// Like [`on_backpressure_latest`](Self::on_backpressure_latest), but `merge` folds the newer
+    /// item into the pending one. It runs under the edge's lock, so keep it short.
+    pub fn conflate(self, merge: impl FnMut(&mut T, T) + Send + 'static) -> K::Bounded<T, R>
+    where
+        K: Kind,
+    {
+        self.keyed(Capacity::ONE, |_| (), Merge(merge), Overflow::DropOldest)
+    }
+
+    /// Like [`on_backpressure_latest_by`](Self::on_backpressure_latest_by), but `merge` folds the
+    /// newer item into the pending one of its key: for summed volume, or book deltas.
+    ///
+    /// `merge` runs under the edge's lock, so keep it short. It sees only pending values, so it
+    /// cannot enforce sequence order.
+    pub fn conflate_by<Key: Hash + Eq + Send + 'static>(
+        self,
+        keys: Capacity,
+        policy: impl Suits<K>,
+        key: impl Fn(&T) -> Key + Send + Sync + 'static,
+        merge: impl FnMut(&mut T, T) + Send + 'static,
+    ) -> K::Bounded<T, R>
+    where
+        K: Kind,
+    {
+        self.keyed(keys, key, Merge(merge), policy.overflow())
+    }
+
+    fn keyed<Key: Hash + Eq + Send + 'static>(
+        self,
+        keys: Capacity,
+        key: impl Fn(&T) -> Key + Send + Sync + 'static,
+        update: impl Update<T>,
+        policy: Overflow,
+    ) -> K::Bounded<T, R>
+    where
+        K: Kind,
+    {
+        let store = Keyed::new(keys.get(), update);
+        self.build(store, (key, Default::default()), keys, policy)
+    }
+
+    fn writers(&self) -> usize {
+        self.upstream.as_ref().map_or(1, |_| self.sockets.len())
+    }
+
+    fn build<S: Store<Item = T, Receipt = R>>(
+        self,
+        store: S,
+        keyer: S::Keyer,
+        capacity: Capacity,
+        policy: Overflow,
+    ) -> K::Bounded<T, R>
+    where
+        K: Kind,
+    {
+        let writers = self.writers();
+        let bounds = Bounds {
+            lanes: if S::CONFLATES { 1 } else { writers },
+            lane_capacity: capacity.get(),
+            policy,
+            conflates: S::CONFLATES,
+        };
+        let state = State::new(self.name.clone(), store, bounds.lanes, writers);
+        let edge: Arc<dyn AnyEdge<T, R>> = Arc::new(Shared::new(bounds, state, keyer, self.hook));
+        for (writer, socket) in self.sockets.into_iter().enumerate() {
+            // If the task has gone, dropping its port closes the edge with an error.
+            let _ = socket.send(edge.clone().port(writer));
+        }
+        let feed = match self.upstream {
+            Some(upstream) => Feed::Tasks(writers, Some(upstream)),
+            None => Feed::Inlet,
+        };
+        K::bounded(Edge::new(edge, feed, Stage::new(self.name)))
+    }
+}

@@ -1,0 +1,63 @@
+use std::sync::Arc;
+
+use super::outlet::{Outlets, Writer};
+use crate::pace::STAGING_STRIDE;
+use crate::pump::Pump;
+use crate::sync::Mutex;
+use crate::{Accept, Name, NodeId, Plan, Publisher, Scope, Stage};
+
+/// The tasks that feed one or more edges. They start with the first of those edges.
+#[derive(Clone)]
+pub(crate) struct Upstream(Arc<Mutex<Vec<Box<dyn Task>>>>);
+
+impl Upstream {
+    /// A task for each publisher, ending in its outlets. A panic in those is blamed on `name`.
+    pub(crate) fn new<P, O>(name: Name, tasks: impl IntoIterator<Item = (P, O)>) -> Self
+    where
+        P: Publisher + Send + 'static,
+        O: Outlets + Accept<P::Item, P::Receipt> + Send + 'static,
+    {
+        let task = |(publisher, outlets)| {
+            Box::new((publisher, outlets, Stage::new(name.clone()))) as Box<dyn Task>
+        };
+        Self(Arc::new(Mutex::new(tasks.into_iter().map(task).collect())))
+    }
+
+    pub(super) fn describe(&self, plan: &mut Plan) -> Vec<NodeId> {
+        plan.once(Arc::as_ptr(&self.0).addr(), |plan| {
+            self.0
+                .lock()
+                .iter()
+                .map(|task| task.describe(plan))
+                .collect()
+        })
+    }
+
+    pub(super) fn start(self, scope: &Scope) {
+        let tasks = std::mem::take(&mut *self.0.lock());
+        for task in tasks {
+            task.spawn(scope);
+        }
+    }
+}
+
+trait Task: Send {
+    fn describe(&self, plan: &mut Plan) -> NodeId;
+    fn spawn(self: Box<Self>, scope: &Scope);
+}
+
+impl<P, O> Task for (P, O, Stage)
+where
+    P: Publisher + Send + 'static,
+    O: Outlets + Accept<P::Item, P::Receipt> + Send + 'static,
+{
+    fn describe(&self, plan: &mut Plan) -> NodeId {
+        self.0.describe(plan)
+    }
+
+    fn spawn(self: Box<Self>, scope: &Scope) {
+        let (publisher, outlets, stage) = *self;
+        // Its outcome travels down its edges.
+        Pump::start(publisher, Writer(outlets), stage, scope, STAGING_STRIDE).spawn(drop);
+    }
+}

@@ -1,0 +1,200 @@
+//! The loop of every task: it moves items from a fused run into its consumer.
+
+use std::cell::Cell;
+use std::future::poll_fn;
+use std::ops::ControlFlow;
+use std::task::{Context, Poll, ready};
+
+use scopeguard::ScopeGuard;
+
+use crate::control::Membership;
+use crate::pace::{Next, Pacer, Stopwatch};
+use crate::sync::{Spawner, yield_task};
+use crate::{Accept, Consumer, Demand, Error, Outcome, Progress, Publisher, Scope, Stage};
+
+pub(crate) struct Pump<P, C> {
+    /// Dropped the moment it ends, which cancels all that feeds it.
+    publisher: Option<P>,
+    consumer: Option<C>,
+    /// How upstream ended, while the consumer closes.
+    outcome: Outcome,
+    publisher_stage: Stage,
+    consumer_stage: Stage,
+    pacer: Pacer,
+    /// Last, so that the graph counts the task until all that it owns has been dropped.
+    membership: Option<Membership>,
+}
+
+enum End {
+    /// Upstream ended: the consumer finishes with what it holds.
+    Upstream(Outcome),
+    /// The consumer wants no more, or the graph was cancelled.
+    Abrupt(Outcome),
+}
+
+impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
+    pub(crate) fn start(
+        mut publisher: P,
+        consumer: C,
+        consumer_stage: Stage,
+        scope: &Scope,
+        longest_stride: usize,
+    ) -> Self {
+        let membership = scope.join();
+        publisher.start(&mut scope.for_task());
+        Self {
+            publisher_stage: publisher.stage().clone(),
+            publisher: Some(publisher),
+            consumer: Some(consumer),
+            outcome: Ok(()),
+            consumer_stage,
+            pacer: Pacer::new(scope.pace(), longest_stride),
+            membership,
+        }
+    }
+
+    /// Runs as a task of its own, and gives `done` the result while the graph still counts it.
+    pub(crate) fn spawn<D>(mut self, done: D)
+    where
+        Self: Send + 'static,
+        D: FnOnce(Result<C::Output, Error>) + Send + 'static,
+    {
+        Spawner::current().task(async move { done(poll_fn(|cx| self.poll(cx)).await) });
+    }
+
+    pub(crate) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<Result<C::Output, Error>> {
+        let outcome = ready!(self.poll_outcome(cx));
+        let outcome = outcome.and(self.drop_publisher());
+        let consumer = self.consumer.take().expect("polled after it finished");
+        let result = self.consumer_stage.catch(|| consumer.finish(outcome));
+        Poll::Ready(result.flatten())
+    }
+
+    fn poll_outcome(&mut self, cx: &mut Context<'_>) -> Poll<Outcome> {
+        if let Some(membership) = &mut self.membership
+            && let Poll::Ready(outcome) = membership.poll_cancelled(cx)
+        {
+            return Poll::Ready(outcome);
+        }
+        let consumer = self.consumer.as_mut().expect("polled after it finished");
+        if let Some(publisher) = &mut self.publisher {
+            let witness = Witness {
+                stage: &self.consumer_stage,
+                panicked: Cell::new(false),
+            };
+            let mut consumer = Guarded(consumer, &witness);
+            let flow = || flow(publisher, &mut consumer, &mut self.pacer, cx);
+            let end = match self.publisher_stage.catch(flow) {
+                Ok(polled) => ready!(polled),
+                // A consumer that has panicked is not called again to close.
+                Err(error) if witness.panicked.get() => End::Abrupt(Err(error)),
+                Err(error) => End::Upstream(Err(error)),
+            };
+            match end {
+                End::Abrupt(outcome) => return Poll::Ready(outcome),
+                End::Upstream(outcome) => self.outcome = outcome.and(self.drop_publisher()),
+            }
+        }
+        let consumer = self.consumer.as_mut().expect("polled after it finished");
+        let closed = self.consumer_stage.catch(|| consumer.poll_close(cx));
+        let closed = closed.unwrap_or_else(|panic| Poll::Ready(Err(panic)));
+        if let (Poll::Pending, Err(error), Some(graph)) = (&closed, &self.outcome, &self.membership)
+        {
+            graph.fail(error.clone());
+        }
+        closed.map(|closed| self.outcome.clone().and(closed))
+    }
+
+    fn drop_publisher(&mut self) -> Outcome {
+        let publisher = self.publisher.take();
+        self.publisher_stage.catch(|| drop(publisher))
+    }
+}
+
+/// Moves items until there is nothing to do or it is time to yield.
+fn flow<P: Publisher, C: Consumer<P::Item, P::Receipt>>(
+    publisher: &mut P,
+    consumer: &mut Guarded<'_, C>,
+    pacer: &mut Pacer,
+    cx: &mut Context<'_>,
+) -> Poll<End> {
+    if let ControlFlow::Break(outcome) = consumer.refresh(cx) {
+        return Poll::Ready(End::Abrupt(outcome));
+    }
+    let mut watch = Stopwatch::start();
+    loop {
+        let (progress, spent) = stride(publisher, consumer.0, consumer.1, pacer.stride(), cx);
+        if let Progress::Done(outcome) = progress {
+            return Poll::Ready(End::Upstream(outcome));
+        }
+        let filled = consumer.room() == 0;
+        let next = pacer.lap(&mut watch, spent);
+        if spent && !filled && next == Next::Continue {
+            continue;
+        }
+        if let ControlFlow::Break(outcome) = consumer.refresh(cx) {
+            return Poll::Ready(End::Abrupt(outcome));
+        }
+        let wanted_room = filled || matches!(progress, Progress::Full);
+        if !(spent || (wanted_room && consumer.room() > 0)) {
+            return Poll::Pending;
+        }
+        if next == Next::Yield {
+            yield_task(cx);
+            return Poll::Pending;
+        }
+    }
+}
+
+/// One stride, and whether it spent its budget. As a function of its own it tells the optimiser
+/// that publisher and consumer do not alias, so their state stays in registers.
+#[inline(never)]
+fn stride<P: Publisher, C: Accept<P::Item, P::Receipt>>(
+    publisher: &mut P,
+    consumer: &mut C,
+    witness: &Witness,
+    budget: usize,
+    cx: &mut Context<'_>,
+) -> (Progress, bool) {
+    let mut demand = Demand::new(Guarded(consumer, witness), budget);
+    (publisher.poll_emit(cx, &mut demand), demand.is_spent())
+}
+
+/// Tells a panic of the consumer from one of the publisher that called it.
+struct Witness<'a> {
+    stage: &'a Stage,
+    panicked: Cell<bool>,
+}
+
+impl Witness<'_> {
+    #[inline(always)]
+    fn guard<T>(&self, consume: impl FnOnce() -> T) -> T {
+        let note = scopeguard::guard((), |()| self.panicked.set(true));
+        let result = self.stage.guard(consume);
+        ScopeGuard::into_inner(note);
+        result
+    }
+}
+
+struct Guarded<'a, C>(&'a mut C, &'a Witness<'a>);
+
+impl<C> Guarded<'_, C> {
+    fn refresh<T, R>(&mut self, cx: &mut Context<'_>) -> ControlFlow<Outcome>
+    where
+        C: Consumer<T, R>,
+    {
+        self.1.guard(|| self.0.refresh(cx))
+    }
+}
+
+impl<T, R, C: Accept<T, R>> Accept<T, R> for Guarded<'_, C> {
+    #[inline(always)]
+    fn room(&self) -> usize {
+        self.0.room()
+    }
+
+    #[inline(always)]
+    fn accept(&mut self, item: T, receipt: R) {
+        self.1.guard(|| self.0.accept(item, receipt));
+    }
+}

@@ -1,0 +1,122 @@
+//! The one switch between real threads and loom's model of them.
+
+use std::sync::PoisonError;
+use std::task::Waker;
+
+use smallvec::SmallVec;
+
+pub(crate) use imp::{AtomicU8, AtomicU64, AtomicUsize, MutexGuard, Spawner, yield_task};
+
+/// A mutex that ignores poison: every critical section leaves its state sound if it unwinds.
+#[derive(Debug, Default)]
+pub(crate) struct Mutex<T>(imp::Mutex<T>);
+
+impl<T> Mutex<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(imp::Mutex::new(value))
+    }
+
+    #[inline]
+    pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Wake-ups gathered under a lock and sent on drop. Declare it before the guard, so that nobody
+/// is woken into a lock that is still held.
+#[derive(Default)]
+pub(crate) struct Wakeups(SmallVec<[Waker; 2]>);
+
+impl Wakeups {
+    #[inline]
+    pub(crate) fn add(&mut self, waker: Option<Waker>) {
+        if let Some(waker) = waker {
+            self.0.push(waker);
+        }
+    }
+}
+
+impl Drop for Wakeups {
+    #[inline]
+    fn drop(&mut self) {
+        while let Some(waker) = self.0.pop() {
+            waker.wake();
+        }
+    }
+}
+
+/// Stores `waker`, cloning it only if it wakes a different task.
+#[inline]
+pub(crate) fn register(slot: &mut Option<Waker>, waker: &Waker) {
+    match slot {
+        Some(known) => known.clone_from(waker),
+        None => *slot = Some(waker.clone()),
+    }
+}
+
+#[cfg(not(dataflow_loom))]
+mod imp {
+    pub(crate) use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+    pub(crate) use std::sync::{Mutex, MutexGuard};
+    use std::task::Context;
+
+    #[derive(Clone, Debug)]
+    pub(crate) struct Spawner(tokio::runtime::Handle);
+
+    impl Spawner {
+        #[track_caller]
+        pub(crate) fn current() -> Self {
+            Self(tokio::runtime::Handle::current())
+        }
+
+        pub(crate) fn task(&self, task: impl Future<Output = ()> + Send + 'static) {
+            self.0.spawn(task);
+        }
+
+        pub(crate) fn blocking(&self, work: impl FnOnce() + Send + 'static) {
+            self.0.spawn_blocking(work);
+        }
+    }
+
+    /// Has the task polled again once other tasks and timers have had a turn. The caller returns
+    /// `Pending`. Waking oneself instead would put the task ahead of the timer driver.
+    pub(crate) fn yield_task(cx: &mut Context<'_>) {
+        if std::pin::pin!(tokio::task::yield_now()).poll(cx).is_ready() {
+            cx.waker().wake_by_ref();
+        }
+    }
+}
+
+#[cfg(dataflow_loom)]
+mod imp {
+    use std::task::Context;
+
+    pub(crate) use loom::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+    pub(crate) use loom::sync::{Mutex, MutexGuard};
+
+    /// Loom's default stack is too small for an unoptimised pipeline.
+    const STACK: usize = 1 << 16;
+
+    #[derive(Clone, Debug)]
+    pub(crate) struct Spawner;
+
+    impl Spawner {
+        pub(crate) fn current() -> Self {
+            Self
+        }
+
+        pub(crate) fn task(&self, task: impl Future<Output = ()> + Send + 'static) {
+            self.blocking(|| loom::future::block_on(task));
+        }
+
+        pub(crate) fn blocking(&self, work: impl FnOnce() + Send + 'static) {
+            let thread = loom::thread::Builder::new().stack_size(STACK);
+            thread.spawn(work).expect("loom starts a thread");
+        }
+    }
+
+    pub(crate) fn yield_task(cx: &mut Context<'_>) {
+        cx.waker().wake_by_ref();
+        loom::thread::yield_now();
+    }
+}
