@@ -6,7 +6,6 @@ use super::error::Reject;
 use super::listings::Listings;
 use super::{Cause, Counters, FeedError, Outcome};
 use crate::market::{Quote, Tick, Trade};
-use crate::table::TableError;
 
 pub(super) struct Sink {
     pub listings: Listings,
@@ -61,10 +60,13 @@ impl Sink {
 
     #[cold]
     pub fn error(&self, line: Option<u64>, cause: Cause) -> FeedError {
-        let no_header = matches!(cause, Cause::Table(TableError::NoHeader(_)));
+        let line = match (&cause, line) {
+            (Cause::Table(error), Some(current)) => error.line(current),
+            _ => line,
+        };
         FeedError {
             feed: self.counters.feed().clone(),
-            line: line.filter(|_| !no_header),
+            line,
             cause,
         }
     }

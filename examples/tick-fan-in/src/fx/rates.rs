@@ -28,8 +28,7 @@ impl Rates {
     ///
     /// # Errors
     ///
-    /// If the file cannot be read, has no rates, or has any broken row: half a table, as seen
-    /// while it is being rewritten, must not replace a good one.
+    /// If the file cannot be read, has no rates, or has any broken row.
     pub fn load(path: impl AsRef<Path>, notation: Notation) -> Result<Self, FileError> {
         let path = path.as_ref();
         let mut dates = Dates(notation.date_order);

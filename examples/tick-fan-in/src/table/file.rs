@@ -1,11 +1,14 @@
 //! Reads reference data, where one broken row spoils the file.
 
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::{Columns, Notation, Row, Table, TableError};
 use crate::input::{self, Packed};
 use crate::lines::Lines;
+
+/// The ECB's whole history is about 2 MiB.
+const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// Why a rates or instruments file was refused.
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +34,9 @@ pub enum FileFault {
     /// Its header or a row is wrong.
     #[error(transparent)]
     Table(#[from] TableError),
+    /// It is larger than reference data can be.
+    #[error("it is larger than {} MiB", MAX_FILE_BYTES >> 20)]
+    TooLarge,
     /// It holds no data.
     #[error("it has no rows of data")]
     Empty,
@@ -52,42 +58,30 @@ pub(crate) fn read_file<C: Columns>(
     notation: Notation,
     mut each: impl FnMut(&C, &Row<'_>, u64) -> Result<(), TableError>,
 ) -> Result<C, FileError> {
-    let whole_file = |fault: FileFault| FileError::new(path, None, fault);
-    let (reader, _) = input::open(path).map_err(|error| whole_file(error.into()))?;
-    let mut reader = BufReader::new(input::decode_text(reader));
     let mut lines = Lines::default();
+    lines.push(&read_text(path).map_err(|fault| FileError::new(path, None, fault))?);
     let mut table = Table::new(notation.decimal_mark);
-    let mut is_empty = true;
-    loop {
-        let chunk = reader
-            .fill_buf()
-            .map_err(|error| whole_file(error.into()))?;
-        if is_empty && let Some(packed) = Packed::recognise(chunk) {
-            return Err(whole_file(packed.into()));
-        }
-        let length = chunk.len();
-        lines.push(chunk);
-        reader.consume(length);
-        is_empty &= length == 0;
-        while let Some(line) = lines.next(length == 0) {
-            let bytes = line
-                .bytes
-                .map_err(|error| TableError::BadRow(error.to_string()));
-            bytes
-                .and_then(|bytes| table.read(bytes))
-                .and_then(|row| {
-                    row.map_or(Ok(()), |(columns, row)| each(columns, &row, line.number))
-                })
-                .map_err(|error| FileError::new(path, error.line(line.number), error))?;
-        }
-        match (length, is_empty) {
-            (0, true) => return Err(whole_file(FileFault::Empty)),
-            (0, false) => {
-                return table
-                    .into_columns()
-                    .map_err(|error| whole_file(error.into()));
-            }
-            _ => {}
-        }
+    while let Some(line) = lines.next(true) {
+        let read_row = || match table.read(line.bytes?)? {
+            Some((columns, row)) => each(columns, &row, line.number),
+            None => Ok(()),
+        };
+        read_row().map_err(|error| FileError::new(path, error.line(line.number), error))?;
+    }
+    table
+        .into_columns()
+        .map_err(|error| FileError::new(path, None, error))
+}
+
+fn read_text(path: &Path) -> Result<Vec<u8>, FileFault> {
+    let (reader, _) = input::open(path)?;
+    let mut reader = input::decode_text(reader).take(MAX_FILE_BYTES + 1);
+    let mut text = Vec::new();
+    reader.read_to_end(&mut text)?;
+    match Packed::recognise(&text) {
+        Some(packed) => Err(packed.into()),
+        None if reader.limit() == 0 => Err(FileFault::TooLarge),
+        None if text.is_empty() => Err(FileFault::Empty),
+        None => Ok(text),
     }
 }

@@ -21,7 +21,7 @@ pub(crate) use header::{Column, Columns, Header};
 pub use numbers::DecimalMark;
 pub(crate) use reader::{Row, Table};
 
-use crate::lines::excerpt;
+use crate::lines::{TooLong, excerpt};
 
 /// How a table writes what it could write in two ways. What is left out is learnt from the table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::Args)]
@@ -53,6 +53,12 @@ pub enum TableError {
     /// This row is broken. Later ones may be fine.
     #[error("{0}")]
     BadRow(String),
+}
+
+impl From<TooLong> for TableError {
+    fn from(error: TooLong) -> Self {
+        Self::BadRow(error.to_string())
+    }
 }
 
 impl TableError {

@@ -1,0 +1,190 @@
+use dbn::encode::{DbnEncoder, EncodeRecordRef};
+use dbn::{
+    BboMsg, BidAskPair, CbboMsg, Cmbp1Msg, ConsolidatedBidAskPair, Mbp1Msg, Metadata, RecordHeader,
+    RecordRef, SType, Schema, SymbolMappingMsg, SystemMsg, TradeMsg, UNDEF_PRICE, UNDEF_TIMESTAMP,
+    WithTsOut, rtype,
+};
+use tick_fan_in::feed::Format::Dbn;
+
+use crate::support::{assert_mentions, decoder, failure, read};
+
+const UNIT: i64 = 1_000_000_000;
+const TIME: u64 = 1_700_000_000_000_000_000;
+
+fn encode(schema: Option<Schema>, ts_out: bool, records: &[RecordRef<'_>]) -> Vec<u8> {
+    let metadata = Metadata::builder()
+        .dataset("GLBX.MDP3")
+        .schema(schema)
+        .start(TIME)
+        .stype_in(Some(SType::RawSymbol))
+        .stype_out(SType::InstrumentId)
+        .ts_out(ts_out)
+        .build();
+    let mut bytes = Vec::new();
+    let mut encoder = DbnEncoder::new(&mut bytes, &metadata).unwrap();
+    records
+        .iter()
+        .for_each(|&record| encoder.encode_record_ref(record).unwrap());
+    bytes
+}
+
+fn mbp1(publisher: u16, action: u8) -> Mbp1Msg {
+    let top = BidAskPair {
+        bid_px: -UNIT / 4,
+        bid_sz: 3,
+        ask_px: UNDEF_PRICE,
+        ..Default::default()
+    };
+    Mbp1Msg {
+        hd: RecordHeader::new::<Mbp1Msg>(rtype::MBP_1, publisher, 77, TIME),
+        price: 2 * UNIT,
+        size: 1,
+        action: action as _,
+        side: b'A' as _,
+        ts_recv: TIME + 1,
+        sequence: 5,
+        levels: [top],
+        ..Default::default()
+    }
+}
+
+/// As a live gateway sends it: no schema, mappings in records, and a send time after each.
+pub fn live_session() -> Vec<u8> {
+    let raw = SType::RawSymbol;
+    let mapping = SymbolMappingMsg::new(77, TIME, raw, "EURUSD", raw, "EURUSD", 0, 0).unwrap();
+    encode(
+        None,
+        true,
+        &[
+            (&WithTsOut::new(mapping, TIME)).into(),
+            (&WithTsOut::new(SystemMsg::heartbeat(TIME), TIME)).into(),
+            (&WithTsOut::new(mbp1(1, b'A'), TIME)).into(),
+            (&WithTsOut::new(mbp1(1, b'T'), TIME)).into(),
+        ],
+    )
+}
+
+#[test]
+fn a_trade_record_counts_once_and_also_quotes() {
+    let run = read(Dbn, live_session());
+    assert_eq!(
+        run.summary(),
+        ["EURUSD -0.25@3 -", "EURUSD Sell 2@1", "EURUSD -0.25@3 -"]
+    );
+    assert_eq!(run.tally(), [1, 1, 2, 0]);
+    assert_eq!(
+        run.stamp(0),
+        "2023-11-14T22:13:20Z 2023-11-14T22:13:20.000000001Z 5"
+    );
+}
+
+#[test]
+fn symbols_are_resolved_but_never_split() {
+    let listing = read(Dbn, live_session()).quote(0).listing.clone();
+    assert_eq!(listing.venue.as_deref(), Some("GLBX.MDP3.GLBX"));
+    assert_eq!(
+        (listing.instrument_id, &listing.instrument, listing.currency),
+        (Some(77), &None, None)
+    );
+}
+
+#[test]
+fn publishers_have_their_own_listings_known_or_not() {
+    let run = read(
+        Dbn,
+        encode(
+            None,
+            false,
+            &[(&mbp1(1, b'A')).into(), (&mbp1(60_000, b'A')).into()],
+        ),
+    );
+    assert_ne!(run.quote(0).listing.id, run.quote(1).listing.id);
+    assert_eq!(run.quote(1).listing.venue.as_deref(), Some("60000"));
+}
+
+#[test]
+fn reads_sampled_consolidated_and_trade_schemas() {
+    let top = ConsolidatedBidAskPair {
+        bid_px: UNIT,
+        bid_sz: 2,
+        ask_px: 3 * UNIT,
+        ask_sz: 4,
+        ..Default::default()
+    };
+    let (price, size, levels) = (UNIT, 9, [top]);
+    let mut bbo = BboMsg {
+        price,
+        size,
+        ..BboMsg::default_for_schema(Schema::Bbo1M)
+    };
+    bbo.hd.ts_event = UNDEF_TIMESTAMP;
+    let cbbo = CbboMsg {
+        price,
+        size,
+        levels: levels.clone(),
+        ..CbboMsg::default_for_schema(Schema::Cbbo1S)
+    };
+    let tcbbo = Cmbp1Msg {
+        price,
+        size,
+        levels,
+        action: b'T' as _,
+        ..Cmbp1Msg::default_for_schema(Schema::Tcbbo)
+    };
+    let trade = TradeMsg {
+        price,
+        size,
+        side: b'B' as _,
+        ..Default::default()
+    };
+    let records = [
+        (&bbo).into(),
+        (&cbbo).into(),
+        (&tcbbo).into(),
+        (&trade).into(),
+    ];
+    let run = read(Dbn, encode(None, false, &records));
+    assert_eq!(
+        run.summary(),
+        ["0 - -", "0 1@2 3@4", "0 - 1@9", "0 1@2 3@4", "0 Buy 1@9"]
+    );
+    assert_eq!(run.quote(0).stamp.venue_time, None);
+}
+
+#[test]
+fn a_new_record_type_is_skipped() {
+    let mut novel = mbp1(1, b'A');
+    novel.hd.rtype = 0xEE;
+    let run = read(
+        Dbn,
+        encode(None, false, &[(&novel).into(), (&mbp1(1, b'Z')).into()]),
+    );
+    assert_eq!(run.tally(), [1, 0, 1, 0]);
+}
+
+#[test]
+fn a_file_cut_anywhere_but_between_records_is_truncated() {
+    let whole = encode(Some(Schema::Mbp1), false, &[(&mbp1(1, b'A')).into()]);
+    let first_record = whole.len() - size_of::<Mbp1Msg>();
+    for end in (1..whole.len()).filter(|&end| end != first_record) {
+        assert_mentions(failure(Dbn, &whole[..end]), "the file is truncated");
+    }
+}
+
+#[test]
+fn refuses_other_schemas_corrupt_lengths_and_single_frames() {
+    assert_mentions(
+        failure(Dbn, encode(Some(Schema::Mbo), false, &[])),
+        "its schema is mbo",
+    );
+    assert_mentions(failure(Dbn, b"DBN\x03\xff\xff\xff\xff"), "over 1 GiB");
+
+    let mut corrupt = encode(None, false, &[(&mbp1(1, b'A')).into()]);
+    let length_byte = corrupt.len() - size_of::<Mbp1Msg>();
+    corrupt[length_byte] -= 1;
+    assert_mentions(failure(Dbn, corrupt), "feed:1: it cannot be read as DBN");
+    assert_mentions(
+        decoder(Dbn).push_frame(&live_session(), None).unwrap_err(),
+        "single frames",
+    );
+}
