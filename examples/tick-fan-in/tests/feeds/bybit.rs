@@ -51,9 +51,12 @@ fn ticker_deltas_build_on_the_ticker_alone() {
 
 #[test]
 fn a_malformed_delta_leaves_no_trace() {
-    let broken = book("delta", r#"["4","4"]"#, r#"["?","1"]"#);
-    let run = read_lines(Bybit, &[&snapshot(), &broken, &book("delta", "", "")]);
-    assert_eq!(run.summary(), ["OPEUR 5@1 6@2"; 2]);
+    let too_many = vec![r#"["7","1"]"#; 65_537].join(",");
+    for asks in [r#"["?","1"]"#, r#"["7"]"#, "7", &too_many] {
+        let broken = book("delta", r#"["4","4"]"#, asks);
+        let run = read_lines(Bybit, &[&snapshot(), &broken, &book("delta", "", "")]);
+        assert_eq!(run.summary(), ["OPEUR 5@1 6@2"; 2]);
+    }
 }
 
 #[test]

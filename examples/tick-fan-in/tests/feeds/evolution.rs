@@ -9,7 +9,7 @@ use crate::wire::{quote_frame, trade_frame};
 fn a_new_message_type_is_skipped() {
     let news = [
         r#"{"e":"novel","type":"novel","channel":"novel","topic":"novel.X","s":{},"b":1.5,"data":[1,"two",null]}"#,
-        r#"{"arg":{"channel":"novel"},"data":[{"ts":[],"px":{},"symbol":7,"T":false}]}"#,
+        r#"{"arg":{"channel":"novel"},"data":[{"ts":[],"px":{},"symbol":7,"bids":[1,{}],"asks":{},"a":"x"}]}"#,
         r#"[9,{"a":true},"novel","A/USD"]"#,
         "{}",
         "[]",

@@ -7,7 +7,7 @@ use super::{Execution, Field, Origin, Output};
 use crate::feed::error::Reject;
 use crate::market::{Level, Quote, Side, UnixNanos, decimal};
 
-/// A `bookTicker` just as Binance writes it. These are most of all quotes, and parse much faster
+/// A `bookTicker` just as Binance writes it. Most quotes are these, and they parse much faster
 /// into their own types. Whatever does not fit is read again as an [`Event`].
 #[derive(Deserialize)]
 struct BookTicker<'a> {

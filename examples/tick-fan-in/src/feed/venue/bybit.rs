@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::array::Levels;
 use super::json::{self, Objects};
 use super::top::Best;
 use super::{Channel, Execution, Field, Origin, Output};
@@ -32,9 +33,9 @@ struct Item<'a> {
     #[serde(rename = "u")]
     update_id: Field<'a>,
     #[serde(rename = "b")]
-    bids: Field<'a>,
+    bids: Levels<'a>,
     #[serde(rename = "a")]
-    asks: Field<'a>,
+    asks: Levels<'a>,
     #[serde(rename = "bid1Price", alias = "bidPrice")]
     bid: Field<'a>,
     #[serde(rename = "bid1Size", alias = "bidSize")]
@@ -87,8 +88,8 @@ impl<'a> Frame<'a> {
             } else {
                 Best::apply
             };
-            change(&mut top.bid, item.bids)?;
-            change(&mut top.ask, item.asks)
+            change(&mut top.bid, &item.bids)?;
+            change(&mut top.ask, &item.asks)
         })
     }
 

@@ -22,10 +22,6 @@ impl<'de: 'a, 'a> Deserialize<'de> for Field<'a> {
 impl<'a> Field<'a> {
     pub const ABSENT: Self = Self("");
 
-    pub fn source(self) -> &'a str {
-        self.0
-    }
-
     pub fn is_absent(self) -> bool {
         self.0.is_empty()
     }

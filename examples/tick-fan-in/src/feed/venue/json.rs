@@ -20,7 +20,7 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Reject> 
 }
 
 #[cold]
-pub(super) fn describe(error: serde_json::Error) -> Reject {
+fn describe(error: serde_json::Error) -> Reject {
     // serde's line number would be taken for the file's, and it quotes strings of any length.
     let message = error.to_string();
     let reason = message
@@ -107,21 +107,28 @@ impl<'de, T: Deserialize<'de>> DeserializeSeed<'de> for Collector<'_, T> {
     }
 }
 
-macro_rules! note_other_values {
-    ($($visit:ident($($value:ty)?)),*) => {$(
-        fn $visit<E: de::Error>(self $(, _: $value)?) -> Result<(), E> {
-            self.0.presence = Presence::OtherValues;
-            Ok(())
+/// Completes a visitor that takes any value: it answers every scalar with `$other(self)`.
+macro_rules! visit_scalars {
+    ($other:expr) => {
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("any JSON value")
+        }
+
+        visit_scalars! {
+            $other; visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64),
+            visit_str(&str)
+        }
+    };
+    ($other:expr; $($visit:ident($($value:ty)?)),*) => {$(
+        fn $visit<E: serde::de::Error>(self $(, _: $value)?) -> Result<Self::Value, E> {
+            Ok($other(self))
         }
     )*};
 }
+pub(super) use visit_scalars;
 
 impl<'de, T: Deserialize<'de>> Visitor<'de> for Collector<'_, T> {
     type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any JSON value")
-    }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<(), A::Error> {
         if self.0.objects.len() == MAX_BATCH {
@@ -138,7 +145,5 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Collector<'_, T> {
         Ok(())
     }
 
-    note_other_values! {
-        visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str)
-    }
+    visit_scalars!(|it: Self| it.0.presence = Presence::OtherValues);
 }

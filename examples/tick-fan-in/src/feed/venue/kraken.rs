@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
+use super::array::{List, Tuple};
 use super::json::{self, Objects};
-use super::tuple::{self, Tuple};
 use super::{Execution, Field, Origin, Output};
 use crate::feed::error::Reject;
 
@@ -44,17 +44,22 @@ fn v1(frame: Tuple<'_, 4>, out: &mut Output<'_>) -> Result<(), Reject> {
                 [ask.present("ask")?, ask_size],
             )
         }
-        "trade" => tuple::for_each(payload, |[price, size, time, side]| {
-            out.trade(
-                origin(time),
-                Execution {
-                    price,
-                    size,
-                    taker: side.side(),
-                    id: Field::ABSENT,
-                },
-            )
-        }),
+        "trade" => payload
+            .parse::<List<_>>()?
+            .0
+            .into_iter()
+            .try_for_each(|trade| {
+                let Tuple([price, size, time, side]) = trade;
+                out.trade(
+                    origin(time),
+                    Execution {
+                        price,
+                        size,
+                        taker: side.side(),
+                        id: Field::ABSENT,
+                    },
+                )
+            }),
         _ => Ok(()),
     }
 }

@@ -4,6 +4,7 @@
 //! and gives them a meaning only once the channel is known. So one borrowed pass checks the whole
 //! frame, no number becomes a float, and a new channel, field or value cannot break a feed.
 
+mod array;
 mod binance;
 mod bybit;
 mod coinbase;
@@ -13,7 +14,6 @@ mod json;
 mod kraken;
 mod okx;
 mod top;
-mod tuple;
 
 use std::sync::Arc;
 

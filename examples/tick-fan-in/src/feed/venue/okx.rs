@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::array::Levels;
 use super::json::{self, Objects};
 use super::{Channel, Execution, Field, Origin, Output};
 use crate::feed::error::Reject;
@@ -30,8 +31,8 @@ struct Item<'a> {
     bid_sz: Field<'a>,
     ask_px: Field<'a>,
     ask_sz: Field<'a>,
-    bids: Field<'a>,
-    asks: Field<'a>,
+    bids: Levels<'a>,
+    asks: Levels<'a>,
     px: Field<'a>,
     sz: Field<'a>,
     side: Field<'a>,
@@ -60,8 +61,8 @@ impl<'a> Subscription<'a> {
                 .each(|it| out.ticker(origin(it), [it.bid_px, it.bid_sz], [it.ask_px, it.ask_sz])),
             "bbo-tbt" => data.each(|it| {
                 out.update(origin(it), Channel::Book, |top| {
-                    top.bid.replace(it.bids)?;
-                    top.ask.replace(it.asks)
+                    top.bid.replace(&it.bids)?;
+                    top.ask.replace(&it.asks)
                 })
             }),
             "trades" | "trades-all" | "option-trades" => data.each(|it| {

@@ -1,8 +1,7 @@
 //! The last top of book of each listing, which deltas build on.
 
 use super::SideFields;
-use super::field::Field;
-use super::tuple;
+use super::array::{Levels, Tuple};
 use crate::feed::error::Reject;
 use crate::market::{Decimal, Level, ListingId};
 
@@ -77,7 +76,7 @@ impl Best {
     }
 
     /// Becomes the level in `[[price, size]]`, or empty with that list.
-    pub fn replace(&mut self, levels: Field<'_>) -> Result<(), Reject> {
+    pub fn replace(&mut self, levels: &Levels<'_>) -> Result<(), Reject> {
         if !levels.is_absent() {
             *self = Self::default();
         }
@@ -86,11 +85,12 @@ impl Best {
 
     /// Applies `[[price, size], ...]`, where a size of zero deletes that price. The deletion of
     /// the old best may come before or after its successor.
-    pub fn apply(&mut self, changes: Field<'_>) -> Result<(), Reject> {
+    pub fn apply(&mut self, changes: &Levels<'_>) -> Result<(), Reject> {
         if changes.is_absent() {
             return Ok(());
         }
-        tuple::for_each(changes, |[price, size]| {
+        for change in &changes.get()?.0 {
+            let Tuple([price, size]) = change.get()?;
             let (price, size) = (
                 price.required_decimal("price")?,
                 size.required_decimal("size")?,
@@ -103,7 +103,7 @@ impl Best {
             } else if self.price == Some(price) {
                 *self = Self::default();
             }
-            Ok(())
-        })
+        }
+        Ok(())
     }
 }
