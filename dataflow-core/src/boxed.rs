@@ -1,6 +1,5 @@
 use std::task::Context;
 
-use crate::demand::lend;
 use crate::{Accept, Demand, NodeId, Plan, Progress, Publisher, Receipt, Scope, Stage};
 
 /// A publisher with its type erased. It costs one virtual call for each item and holds nothing.
@@ -28,7 +27,10 @@ impl<T, R: Receipt> Publisher for Boxed<T, R> {
             room: out.sink.room(),
             sink: &mut out.sink,
         };
-        lend(&mut out.budget, erased, |out| self.0.dyn_poll_emit(cx, out))
+        let mut upstream = Demand::within(erased, out.budget);
+        let progress = self.0.dyn_poll_emit(cx, &mut upstream);
+        out.budget = upstream.budget;
+        progress
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {

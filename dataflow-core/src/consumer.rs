@@ -2,7 +2,6 @@ use std::ops::ControlFlow;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use crate::pace::SINK_STRIDE;
 use crate::pump::Pump;
 use crate::{Accept, Error, Name, NodeId, Outcome, Plan, Publisher, Role, Scope, Stage};
 
@@ -65,13 +64,7 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Terminal<P, C> {
     }
 
     pub(crate) fn start(self, scope: &Scope) -> Pump<P, C> {
-        Pump::start(
-            self.publisher,
-            self.consumer,
-            self.stage,
-            scope,
-            SINK_STRIDE,
-        )
+        Pump::start(self.publisher, self.consumer, self.stage, scope, false)
     }
 }
 

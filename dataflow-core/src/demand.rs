@@ -67,7 +67,11 @@ impl<S> Demand<S> {
     /// Demand from `sink`, for polling a publisher by hand.
     #[inline(always)]
     pub fn new(sink: S, budget: usize) -> Self {
-        let budget = Budget::of(budget);
+        Self::within(sink, Budget::of(budget))
+    }
+
+    #[inline(always)]
+    pub(crate) fn within(sink: S, budget: Budget) -> Self {
         Self { sink, budget }
     }
 
@@ -114,22 +118,6 @@ impl<S> Demand<S> {
         self.budget.pull = demand.budget.left();
         progress
     }
-}
-
-/// Runs `poll` with demand from `sink`, and charges what it spends to `budget`.
-#[inline(always)]
-pub(crate) fn lend<S, O>(
-    budget: &mut Budget,
-    sink: S,
-    poll: impl FnOnce(&mut Demand<S>) -> O,
-) -> O {
-    let mut demand = Demand {
-        sink,
-        budget: *budget,
-    };
-    let polled = poll(&mut demand);
-    *budget = demand.budget;
-    polled
 }
 
 impl<S> Permit<'_, S> {

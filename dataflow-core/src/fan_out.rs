@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::task::Context;
 
-use crate::edge::{Burst, Outlet, Outlets, Standing, Upstream, transfer};
+use crate::edge::{Outlet, Outlets, Staging, Standing, Upstream};
 use crate::policy::Overflow;
 use crate::{Accept, Name, Outcome, Publisher, Receipt, Unbounded, kind};
 
@@ -18,8 +18,7 @@ where
     let names: Vec<Name> = names.into_iter().map(Into::into).collect();
     let (branches, sockets): (_, Vec<_>) = names.iter().map(|_| Outlet::new()).unzip();
     let broadcast = Broadcast {
-        burst: Burst::new(),
-        grant: 0,
+        staging: Staging::new(),
         branches,
     };
     let upstream = Upstream::new(names.join(", ").into(), [(input, broadcast)]);
@@ -29,18 +28,18 @@ where
 
 struct Broadcast<T, R> {
     /// Staged once and cloned in bulk. It fits the grant of every branch.
-    burst: Burst<T, R>,
-    grant: usize,
+    staging: Staging<T, R>,
     branches: Vec<Outlet<T, R>>,
 }
 
 impl<T: Clone, R: Receipt> Broadcast<T, R> {
     fn distribute(&mut self) {
+        let burst = self.staging.burst();
         let is_coupled = |branch: &Outlet<T, R>| branch.policy().is_some_and(Overflow::waits);
         // The originals go to the last coupled branch, or else to the last branch.
         let heir = self.branches.iter().rposition(is_coupled);
         let heir = heir.unwrap_or_else(|| {
-            self.burst
+            burst
                 .iter_mut()
                 .for_each(|(_, receipt)| take(receipt).settle());
             self.branches.len() - 1
@@ -54,43 +53,43 @@ impl<T: Clone, R: Receipt> Broadcast<T, R> {
                 )
             };
             if index != heir {
-                branch
-                    .staged
-                    .extend(self.burst.make_contiguous().iter_mut().map(copy));
+                branch.staging.items.extend(burst.iter_mut().map(copy));
             }
         }
-        transfer(&mut self.burst, &mut self.branches[heir].staged);
+        // A branch never keeps staged items back: it either has credit for them or never waits.
+        std::mem::swap(burst, &mut self.branches[heir].staging.items);
     }
 }
 
 impl<T, R> Accept<T, R> for Broadcast<T, R> {
     #[inline(always)]
     fn room(&self) -> usize {
-        self.grant - self.burst.len()
+        self.staging.room()
     }
 
     #[inline(always)]
     fn accept(&mut self, item: T, receipt: R) {
-        self.burst.push_back((item, receipt));
+        self.staging.accept(item, receipt);
     }
 }
 
 impl<T: Clone, R: Receipt> Outlets for Broadcast<T, R> {
     fn publish(&mut self, cx: &mut Context<'_>) -> Standing {
-        if !self.burst.is_empty() {
+        if !self.staging.items.is_empty() {
             self.distribute();
         }
         let standings = self.branches.iter_mut().map(|branch| branch.publish(cx));
         let standing = standings.fold(Standing::NONE, Standing::and);
         self.branches.retain(|branch| !branch.is_closed());
-        self.grant = self.branches.iter().map(Accept::room).min().unwrap_or(0);
+        let grant = self.branches.iter().map(Accept::room).min();
+        self.staging.allow(grant.unwrap_or(0));
         standing
     }
 
     fn end(&mut self, outcome: &Outcome) {
         if let Some(branch) = self.branches.first_mut() {
             // Left only by a panic in `clone`. The branch counts them as cancelled.
-            transfer(&mut self.burst, &mut branch.staged);
+            branch.staging.items.append(&mut self.staging.items);
         }
         for branch in &mut self.branches {
             branch.end(outcome);

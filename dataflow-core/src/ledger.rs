@@ -98,12 +98,6 @@ impl Discards {
     pub(crate) fn add(&mut self, reason: Reason, items: u64) {
         self.0[reason as usize] += items;
     }
-
-    /// Takes back one item that was counted in case the work on it panicked.
-    #[inline(always)]
-    pub(crate) fn retract(&mut self, reason: Reason) {
-        self.0[reason as usize] -= 1;
-    }
 }
 
 impl Index<Reason> for Discards {

@@ -6,17 +6,26 @@
 //! `SLICE`: tokio keeps a task that we wake in our worker's own slot, where no other worker can
 //! steal it, so running on would hold it back.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+// Reads the processor's counter, at a third of the cost of the standard clock.
+use quanta::Instant;
+
+use crate::Scope;
+
+const QUICK: Duration = Duration::from_micros(5);
 const BURST: Duration = Duration::from_micros(10);
 const OVERRUN: Duration = Duration::from_micros(20);
 const SLICE: Duration = Duration::from_micros(50);
+/// The slice of a task that touches no edge, and so wakes nobody. A yield can cost 10 us, because
+/// it makes tokio rouse an idle worker.
+const SOLITARY_SLICE: Duration = Duration::from_millis(1);
 
 /// The longest stride of a task that stages items, and so the most items that a finished one can
 /// wait behind when a fast stage suddenly turns slow.
 pub(crate) const STAGING_STRIDE: usize = 30;
 /// The longest stride of a task that ends in a sink, which holds nothing back.
-pub(crate) const SINK_STRIDE: usize = 2048;
+const SINK_STRIDE: usize = 4096;
 
 /// How a task decides when to publish its burst and let other tasks run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +58,7 @@ pub(crate) enum Next {
 pub(crate) struct Pacer {
     stride: usize,
     longest_stride: usize,
+    slice: Duration,
     pace: Pace,
 }
 
@@ -61,6 +71,7 @@ pub(crate) struct Stopwatch {
 }
 
 impl Stopwatch {
+    #[inline]
     pub(crate) fn start() -> Self {
         let now = Instant::now();
         Self {
@@ -72,14 +83,24 @@ impl Stopwatch {
 }
 
 impl Pacer {
-    pub(crate) fn new(pace: Pace, longest_stride: usize) -> Self {
+    pub(crate) fn new(scope: &Scope, stages_items: bool) -> Self {
+        let pace = scope.pace();
         let stride = match pace {
             Pace::Clock => 1,
             Pace::Count(items) => items.get(),
         };
         Self {
             stride,
-            longest_stride,
+            longest_stride: if stages_items {
+                STAGING_STRIDE
+            } else {
+                SINK_STRIDE
+            },
+            slice: if stages_items || scope.has_edge() {
+                SLICE
+            } else {
+                SOLITARY_SLICE
+            },
             pace,
         }
     }
@@ -90,24 +111,25 @@ impl Pacer {
     }
 
     /// Ends a stride, which was `whole` if it used all of its budget.
+    #[inline]
     pub(crate) fn lap(&mut self, watch: &mut Stopwatch, whole: bool) -> Next {
         if self.pace != Pace::Clock {
             return Next::Yield;
         }
         let now = Instant::now();
-        let took = now - std::mem::replace(&mut watch.stride, now);
-        if took >= OVERRUN {
+        let began = std::mem::replace(&mut watch.stride, now);
+        if now >= began + OVERRUN {
             self.stride = 1;
             return Next::Yield;
         }
-        if took >= BURST {
+        if now >= began + BURST {
             self.stride = self.stride.div_ceil(2);
-        } else if whole && took < BURST / 2 {
+        } else if whole && now < began + QUICK {
             self.stride = (self.stride * 2).min(self.longest_stride);
         }
-        if now - watch.slice >= SLICE {
+        if now >= watch.slice + self.slice {
             Next::Yield
-        } else if now - watch.burst >= BURST {
+        } else if now >= watch.burst + BURST {
             watch.burst = now;
             Next::Publish
         } else {

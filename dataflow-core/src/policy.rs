@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::kind;
+use crate::{Reason, kind};
 
 /// The producer waits for room. Nothing is lost.
 #[doc(alias = "backpressure")]
@@ -65,8 +65,25 @@ pub enum Overflow {
 
 impl Overflow {
     /// Whether a full edge slows its producers.
+    #[inline]
     pub fn waits(self) -> bool {
         matches!(self, Self::Wait | Self::WaitThenShed(_))
+    }
+
+    /// Whether an item that finds no room waits for some. An `overdue` one has waited long enough.
+    #[inline]
+    pub(crate) fn holds_back(self, overdue: bool) -> bool {
+        self.waits() && !overdue
+    }
+
+    /// What an item that finds no room, and does not wait, is counted as.
+    pub(crate) fn reason(self) -> Reason {
+        match self {
+            Self::Wait | Self::WaitThenShed(_) => Reason::Shed,
+            Self::DropNewest | Self::DropOldest => Reason::Overflow,
+            Self::Reject => Reason::Rejected,
+            Self::Fail => Reason::Failed,
+        }
     }
 
     /// How long an item waits before it is shed, if it ever is.

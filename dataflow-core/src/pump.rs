@@ -5,10 +5,9 @@ use std::future::poll_fn;
 use std::ops::ControlFlow;
 use std::task::{Context, Poll, ready};
 
-use scopeguard::ScopeGuard;
-
 use crate::control::Membership;
 use crate::pace::{Next, Pacer, Stopwatch};
+use crate::stage::on_unwind;
 use crate::sync::{Spawner, yield_task};
 use crate::{Accept, Consumer, Demand, Error, Outcome, Progress, Publisher, Scope, Stage};
 
@@ -38,17 +37,18 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
         consumer: C,
         consumer_stage: Stage,
         scope: &Scope,
-        longest_stride: usize,
+        stages_items: bool,
     ) -> Self {
         let membership = scope.join();
-        publisher.start(&mut scope.for_task());
+        let mut scope = scope.for_task();
+        publisher.start(&mut scope);
         Self {
             publisher_stage: publisher.stage().clone(),
             publisher: Some(publisher),
             consumer: Some(consumer),
             outcome: Ok(()),
             consumer_stage,
-            pacer: Pacer::new(scope.pace(), longest_stride),
+            pacer: Pacer::new(&scope, stages_items),
             membership,
         }
     }
@@ -169,10 +169,14 @@ struct Witness<'a> {
 impl Witness<'_> {
     #[inline(always)]
     fn guard<T>(&self, consume: impl FnOnce() -> T) -> T {
-        let note = scopeguard::guard((), |()| self.panicked.set(true));
-        let result = self.stage.guard(consume);
-        ScopeGuard::into_inner(note);
-        result
+        on_unwind(consume, move || self.testify())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn testify(&self) {
+        self.stage.blame();
+        self.panicked.set(true);
     }
 }
 

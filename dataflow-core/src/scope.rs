@@ -12,6 +12,7 @@ use crate::{Name, Pace, Signals};
 pub struct Scope {
     signals: Signals,
     pace: Pace,
+    has_edge: bool,
     conflated: bool,
 }
 
@@ -20,6 +21,7 @@ impl Scope {
         Self {
             signals,
             pace,
+            has_edge: false,
             conflated: false,
         }
     }
@@ -33,6 +35,10 @@ impl Scope {
     /// behind one takes no more items than it can work on, or they would go stale in its hands.
     pub fn is_conflated(&self) -> bool {
         self.conflated
+    }
+
+    pub(crate) fn has_edge(&self) -> bool {
+        self.has_edge
     }
 
     pub(crate) fn pace(&self) -> Pace {
@@ -49,6 +55,7 @@ impl Scope {
     }
 
     pub(crate) fn add_edge(&mut self, edge: Arc<dyn Gauge>, conflates: bool) {
+        self.has_edge = true;
         self.conflated |= conflates;
         if let Some(control) = &self.signals.0 {
             control.add_edge(edge);

@@ -67,14 +67,25 @@ impl Stage {
     /// Runs a user's code, so that a panic in it names this stage. Free unless it panics.
     #[inline(always)]
     pub fn guard<T>(&self, user_code: impl FnOnce() -> T) -> T {
-        let blame = scopeguard::guard(self, Self::blame);
-        let result = user_code();
-        ScopeGuard::into_inner(blame);
-        result
+        on_unwind(user_code, move || self.blame())
+    }
+
+    /// Like [`guard`](Self::guard), for code that consumes an item: a panic counts it as failed.
+    #[inline(always)]
+    pub fn guard_item<T>(&self, user_code: impl FnOnce() -> T) -> T {
+        on_unwind(user_code, move || self.blame_for_item())
     }
 
     #[cold]
-    fn blame(&self) {
+    #[inline(never)]
+    fn blame_for_item(&self) {
+        self.count(Reason::Failed, 1);
+        self.blame();
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn blame(&self) {
         CULPRIT.set(CULPRIT.take().or_else(|| Some(self.name.clone())));
     }
 
@@ -95,4 +106,13 @@ impl Stage {
             message.unwrap_or("with a value that is not text"),
         )
     }
+}
+
+/// Runs `work`, and `unwinding` only if that panics.
+#[inline(always)]
+pub(crate) fn on_unwind<T>(work: impl FnOnce() -> T, unwinding: impl FnOnce()) -> T {
+    let guard = scopeguard::guard((), move |()| unwinding());
+    let result = work();
+    ScopeGuard::into_inner(guard);
+    result
 }

@@ -3,10 +3,9 @@
 use std::mem::take;
 use std::task::Context;
 
-use crate::demand::lend;
 use crate::{
-    Accept, BoxError, Demand, Discards, Error, Name, NodeId, Outcome, Plan, Progress, Publisher,
-    Reason, Receipt, Scope, Stage,
+    Accept, BoxError, Demand, Name, NodeId, Outcome, Plan, Progress, Publisher, Reason,
+    Receipt, Scope, Stage,
 };
 
 /// An operator that gives at most one item for each that it takes.
@@ -33,6 +32,12 @@ pub trait Step<In> {
         usize::MAX
     }
 
+    /// What the items that it gives up are counted as.
+    #[inline(always)]
+    fn reason(&self) -> Reason {
+        Reason::Filtered
+    }
+
     /// Gives one last item for what it holds, when upstream has ended, with an error or without.
     fn flush(&mut self) -> Option<Self::Out> {
         None
@@ -47,9 +52,9 @@ pub enum Verdict<In, Out> {
     /// The item is kept, to be part of a later result.
     Hold,
     /// The item is given up, and still exists for a discard hook.
-    Discard(In, Reason),
+    Discard(In),
     /// The item is given up, and has been consumed.
-    Consumed(Reason),
+    Consumed,
     /// End the stream with this error.
     Fail(BoxError),
 }
@@ -61,20 +66,26 @@ pub struct Stepped<P: Publisher, S> {
     input: P,
     step: S,
     books: Books<P::Receipt>,
-    ended: Option<Outcome>,
 }
 
-/// A step's name, and the claims of the items that it holds.
+/// What is kept on a step's behalf.
 #[derive(Debug)]
 struct Books<R> {
     stage: Stage,
-    held: u64,
+    reason: Reason,
+    /// Not yet in the graph's ledger.
+    discarded: u64,
+    held: usize,
+    /// The claims of the held items.
     receipt: R,
+    /// How it ends, once it has given up what it holds.
+    ended: Option<Outcome>,
 }
 
 impl<R> Drop for Books<R> {
     fn drop(&mut self) {
-        self.stage.count(Reason::Cancelled, self.held);
+        self.stage.count(self.reason, self.discarded);
+        self.stage.count(Reason::Cancelled, self.held as u64);
     }
 }
 
@@ -83,15 +94,13 @@ impl<P: Publisher, S: Step<P::Item>> Stepped<P, S> {
     pub fn new(name: impl Into<Name>, input: P, step: S) -> Self {
         let books = Books {
             stage: Stage::new(name),
+            reason: step.reason(),
+            discarded: 0,
             held: 0,
             receipt: P::Receipt::default(),
-        };
-        Self {
-            input,
-            step,
-            books,
             ended: None,
-        }
+        };
+        Self { input, step, books }
     }
 
     /// Gives `hook` each item that this stage discards without consuming it.
@@ -100,20 +109,19 @@ impl<P: Publisher, S: Step<P::Item>> Stepped<P, S> {
             input: self.input,
             step: Hooked(self.step, hook),
             books: self.books,
-            ended: self.ended,
         }
     }
 
-    #[cold]
+    #[inline(always)]
     fn finish<A: Accept<S::Out, P::Receipt>>(
         &mut self,
         outcome: Outcome,
         out: &mut Demand<A>,
     ) -> Progress {
         let books = &mut self.books;
-        if books.held > 0 {
+        if self.step.holds() > 0 && books.held > 0 {
             let Some(permit) = out.permit() else {
-                self.ended = Some(outcome);
+                books.ended = Some(outcome);
                 return Progress::Full;
             };
             let last = books.stage.guard(|| self.step.flush());
@@ -123,8 +131,8 @@ impl<P: Publisher, S: Step<P::Item>> Stepped<P, S> {
             } else {
                 let reason = outcome
                     .as_ref()
-                    .map_or(Reason::Cancelled, |()| Reason::Filtered);
-                books.stage.count(reason, held);
+                    .map_or(Reason::Cancelled, |()| books.reason);
+                books.stage.count(reason, held as u64);
                 reason.dispose(receipt);
             }
         }
@@ -143,28 +151,28 @@ impl<P: Publisher, S: Step<P::Item>> Publisher for Stepped<P, S> {
         out: &mut Demand<A>,
     ) -> Progress {
         if self.step.holds() > 0
-            && let Some(outcome) = self.ended.take()
+            && let Some(outcome) = self.books.ended.take()
         {
             return self.finish(outcome, out);
         }
-        let mut feed = Feed {
+        let feed = Feed {
             step: &mut self.step,
             books: &mut self.books,
             next: &mut out.sink,
-            discarded: Discards::default(),
-            failure: None,
+            has_failed: false,
         };
-        let progress = lend(&mut out.budget, &mut feed, |up| {
-            self.input.poll_emit(cx, up)
-        });
-        let failure = feed.failure.take();
-        drop(feed);
-        match (failure, progress) {
-            (Some(error), _) => self.finish(Err(error), out),
-            _ if self.step.wants() == 0 => self.finish(Ok(()), out),
-            (None, Progress::Done(outcome)) => self.finish(outcome, out),
-            (None, progress) => progress,
-        }
+        let mut upstream = Demand::within(feed, out.budget);
+        let progress = self.input.poll_emit(cx, &mut upstream);
+        let has_failed = upstream.sink.has_failed;
+        out.budget = upstream.budget;
+        self.books.stage.count(self.books.reason, take(&mut self.books.discarded));
+        let outcome = match progress {
+            _ if has_failed => self.books.ended.take().expect("a failure leaves its error"),
+            _ if self.step.wants() == 0 => Ok(()),
+            Progress::Done(outcome) => outcome,
+            Progress::Full | Progress::Pending => return progress,
+        };
+        self.finish(outcome, out)
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
@@ -182,35 +190,31 @@ impl<P: Publisher, S: Step<P::Item>> Publisher for Stepped<P, S> {
     }
 }
 
-/// A step as upstream sees it during one poll. The counts and the failure are locals, so the
-/// optimiser removes those that a step never uses.
+/// A step as upstream sees it during one poll. It has nothing to drop and its address never
+/// escapes, so it dissolves into registers, and a flag that the step never sets disappears.
 struct Feed<'a, S, R, A> {
     step: &'a mut S,
     books: &'a mut Books<R>,
     next: &'a mut A,
-    discarded: Discards,
-    failure: Option<Error>,
+    has_failed: bool,
 }
 
 impl<In, S: Step<In>, R: Receipt, A: Accept<S::Out, R>> Accept<In, R> for Feed<'_, S, R, A> {
     #[inline(always)]
     fn room(&self) -> usize {
-        match self.failure {
-            None => self.next.room().min(self.step.wants()),
-            Some(_) => 0,
+        if self.has_failed {
+            0
+        } else {
+            self.next.room().min(self.step.wants())
         }
     }
 
     #[inline(always)]
     fn accept(&mut self, item: In, mut receipt: R) {
-        let books = &mut *self.books;
-        // Unwinding leaves this count in place: an item that panics a step has failed.
-        self.discarded.add(Reason::Failed, 1);
-        let verdict = books.stage.guard(|| self.step.push(item));
-        self.discarded.retract(Reason::Failed);
-        match verdict {
+        let (step, books) = (&mut *self.step, &mut *self.books);
+        match books.stage.guard_item(|| step.push(item)) {
             Verdict::Emit(result) => {
-                if self.step.holds() > 0 {
+                if step.holds() > 0 {
                     books.held = 0;
                     receipt.join(take(&mut books.receipt));
                 }
@@ -218,29 +222,21 @@ impl<In, S: Step<In>, R: Receipt, A: Accept<S::Out, R>> Accept<In, R> for Feed<'
             }
             Verdict::Hold => {
                 books.held += 1;
+                books.receipt.join(receipt);
                 assert!(
-                    books.held <= self.step.holds() as u64,
+                    books.held <= step.holds(),
                     "a step held more than it stated"
                 );
-                books.receipt.join(receipt);
             }
-            Verdict::Discard(_, reason) | Verdict::Consumed(reason) => {
-                self.discarded.add(reason, 1);
-                reason.dispose(receipt);
+            Verdict::Discard(_) | Verdict::Consumed => {
+                books.discarded += 1;
+                step.reason().dispose(receipt);
             }
             Verdict::Fail(cause) => {
-                self.discarded.add(Reason::Failed, 1);
-                self.failure = Some(books.stage.error(cause));
+                self.has_failed = true;
+                books.stage.count(Reason::Failed, 1);
+                books.ended = Some(Err(books.stage.error(cause)));
             }
-        }
-    }
-}
-
-impl<S, R, A> Drop for Feed<'_, S, R, A> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        for reason in Reason::ALL {
-            self.books.stage.count(reason, self.discarded[reason]);
         }
     }
 }
@@ -255,9 +251,9 @@ impl<In, S: Step<In>, H: FnMut(In, Reason)> Step<In> for Hooked<S, H> {
     #[inline(always)]
     fn push(&mut self, item: In) -> Verdict<In, S::Out> {
         match self.0.push(item) {
-            Verdict::Discard(item, reason) => {
-                (self.1)(item, reason);
-                Verdict::Consumed(reason)
+            Verdict::Discard(item) => {
+                (self.1)(item, self.0.reason());
+                Verdict::Consumed
             }
             verdict => verdict,
         }
@@ -271,6 +267,11 @@ impl<In, S: Step<In>, H: FnMut(In, Reason)> Step<In> for Hooked<S, H> {
     #[inline(always)]
     fn wants(&self) -> usize {
         self.0.wants()
+    }
+
+    #[inline(always)]
+    fn reason(&self) -> Reason {
+        self.0.reason()
     }
 
     fn flush(&mut self) -> Option<S::Out> {

@@ -4,9 +4,9 @@ use std::task::{Context, Poll};
 
 use futures::Stream;
 
-use crate::pace::{Next, Pacer, SINK_STRIDE, Stopwatch};
+use crate::pace::{Next, Pacer, Stopwatch};
 use crate::sync::yield_task;
-use crate::{Accept, Demand, Error, Input, Pace, Publisher, Receipt, Scope, Stage};
+use crate::{Accept, Demand, Error, Input, Publisher, Receipt, Scope, Stage};
 
 /// A publisher as a [`Stream`], which asks for one item each time that it is polled.
 ///
@@ -32,7 +32,7 @@ impl<P: Publisher> Unpin for IntoStream<P> {}
 impl<P: Publisher> IntoStream<P> {
     /// Wraps `publisher`, which starts at the first poll.
     pub fn new(mut publisher: P) -> Self {
-        let pacer = Pacer::new(Pace::default(), SINK_STRIDE);
+        let pacer = Pacer::new(&Scope::default(), false);
         Self {
             stage: publisher.stage().clone(),
             input: Input::new(publisher),
@@ -66,7 +66,9 @@ impl<P: Publisher> Stream for IntoStream<P> {
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = self.get_mut();
         if !std::mem::replace(&mut this.started, true) {
-            this.input.start(&mut Scope::default());
+            let mut scope = Scope::default();
+            this.input.start(&mut scope);
+            this.pacer = Pacer::new(&scope, false);
         }
         take(&mut this.unsettled).settle();
         while this.input.outcome().is_none() {

@@ -1,26 +1,10 @@
 //! The one switch between real threads and loom's model of them.
 
-use std::sync::PoisonError;
 use std::task::Waker;
 
 use smallvec::SmallVec;
 
-pub(crate) use imp::{AtomicU8, AtomicU64, AtomicUsize, MutexGuard, Spawner, yield_task};
-
-/// A mutex that ignores poison: every critical section leaves its state sound if it unwinds.
-#[derive(Debug, Default)]
-pub(crate) struct Mutex<T>(imp::Mutex<T>);
-
-impl<T> Mutex<T> {
-    pub(crate) fn new(value: T) -> Self {
-        Self(imp::Mutex::new(value))
-    }
-
-    #[inline]
-    pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+pub(crate) use imp::{AtomicU8, AtomicU64, AtomicUsize, Mutex, Spawner, yield_task};
 
 /// Wake-ups gathered under a lock and sent on drop. Declare it before the guard, so that nobody
 /// is woken into a lock that is still held.
@@ -57,8 +41,11 @@ pub(crate) fn register(slot: &mut Option<Waker>, waker: &Waker) {
 #[cfg(not(dataflow_loom))]
 mod imp {
     pub(crate) use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
-    pub(crate) use std::sync::{Mutex, MutexGuard};
     use std::task::Context;
+
+    // It backs off where the standard one would put the thread to sleep, and it has no poison,
+    // which is of no use here: every critical section leaves its state sound if it unwinds.
+    pub(crate) use parking_lot::Mutex;
 
     #[derive(Clone, Debug)]
     pub(crate) struct Spawner(tokio::runtime::Handle);
@@ -92,7 +79,19 @@ mod imp {
     use std::task::Context;
 
     pub(crate) use loom::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
-    pub(crate) use loom::sync::{Mutex, MutexGuard};
+
+    #[derive(Debug, Default)]
+    pub(crate) struct Mutex<T>(loom::sync::Mutex<T>);
+
+    impl<T> Mutex<T> {
+        pub(crate) fn new(value: T) -> Self {
+            Self(loom::sync::Mutex::new(value))
+        }
+
+        pub(crate) fn lock(&self) -> loom::sync::MutexGuard<'_, T> {
+            self.0.lock().expect("no model panics under a lock")
+        }
+    }
 
     /// Loom's default stack is too small for an unoptimised pipeline.
     const STACK: usize = 1 << 16;

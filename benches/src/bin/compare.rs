@@ -17,6 +17,9 @@ struct Options {
     /// Show every peer, not only the best
     #[arg(long, conflicts_with = "json")]
     peers: bool,
+    /// Run dataflow without its peers and print nothing, for a profiler
+    #[arg(long, conflicts_with_all = ["json", "peers"])]
+    alone: bool,
     /// How often each contender runs; the median counts
     #[arg(long, default_value = "7")]
     rounds: NonZeroUsize,
@@ -42,6 +45,12 @@ fn main() -> ExitCode {
 
     let runtime = benches::runtime();
     for scenario in scenarios {
+        if options.alone {
+            for _ in 0..options.rounds.get() {
+                scenario.ours.run(&runtime, scenario.items);
+            }
+            continue;
+        }
         match scenario.compare(&runtime, options.rounds.get()) {
             Ok(result) if options.json => println!("{}", serde_json::json!(result)),
             Ok(result) => print(&result, options.peers),

@@ -9,7 +9,6 @@ use std::task::Context;
 
 use pool::{Finished, Pool, Settings};
 
-use crate::edge::Burst;
 use crate::policy::Overflow;
 use crate::{
     Accept, Capacity, Demand, Input, Name, NodeId, Plan, Progress, Publisher, Reason, Role, Scope,
@@ -26,7 +25,7 @@ pub struct Bridge<P: Publisher, U, F> {
     settings: Option<Settings<P::Item, F>>,
     /// Once it has started.
     pool: Option<Arc<PoolOf<P, U, F>>>,
-    unsent: Burst<P::Item, P::Receipt>,
+    unsent: Vec<(P::Item, P::Receipt)>,
     hand: VecDeque<Finished<U, P::Receipt>>,
     /// Items taken from upstream and not yet emitted.
     in_flight: usize,
@@ -56,7 +55,7 @@ impl<P: Publisher, U, F> Bridge<P, U, F> {
             input: Input::new(input),
             settings: Some(settings),
             pool: None,
-            unsent: Burst::new(),
+            unsent: Vec::new(),
             hand: VecDeque::new(),
             in_flight: 0,
             stage,
@@ -171,7 +170,7 @@ impl<P: Publisher, U, F> Drop for Bridge<P, U, F> {
 
 struct Window<'a, T, R> {
     size: usize,
-    items: &'a mut Burst<T, R>,
+    items: &'a mut Vec<(T, R)>,
 }
 
 impl<T, R> Accept<T, R> for Window<'_, T, R> {
@@ -182,6 +181,6 @@ impl<T, R> Accept<T, R> for Window<'_, T, R> {
 
     #[inline(always)]
     fn accept(&mut self, item: T, receipt: R) {
-        self.items.push_back((item, receipt));
+        self.items.push((item, receipt));
     }
 }

@@ -12,7 +12,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::task::Waker;
 
-use crate::edge::{Burst, transfer};
+use crate::edge::transfer;
 use crate::ledger::{Counts, Gauge, Hook, dispose};
 use crate::policy::Overflow;
 use crate::sync::{Mutex, Spawner, register};
@@ -38,7 +38,7 @@ pub(super) struct Pool<T, U, R, F> {
 }
 
 struct State<T, U, R> {
-    calls: Burst<T, R>,
+    calls: VecDeque<(T, R)>,
     /// Calls that workers have taken, which numbers them.
     started: u64,
     running: usize,
@@ -58,7 +58,7 @@ struct State<T, U, R> {
 impl<T, U, R, F> Pool<T, U, R, F> {
     pub(super) fn new(settings: Settings<T, F>, signals: Signals) -> Self {
         let state = State {
-            calls: Burst::new(),
+            calls: VecDeque::new(),
             started: 0,
             running: 0,
             results: VecDeque::new(),
@@ -88,7 +88,7 @@ impl<T, U, R, F> Pool<T, U, R, F> {
     }
 
     /// Discards everything. A call that is running goes on, and its result is dropped.
-    pub(super) fn cancel(&self, mut unsent: Burst<T, R>, hand: VecDeque<Finished<U, R>>)
+    pub(super) fn cancel(&self, mut unsent: Vec<(T, R)>, hand: VecDeque<Finished<U, R>>)
     where
         R: Receipt,
     {
@@ -98,7 +98,7 @@ impl<T, U, R, F> Pool<T, U, R, F> {
         state.in_hand = hand.len();
         state.counts.taken -= hand.len() as u64;
         state.counts.offered += unsent.len() as u64;
-        state.calls.append(&mut unsent);
+        transfer(&mut unsent, &mut state.calls);
         let held = self.held(&state) as u64;
         let results = std::mem::take(&mut state.results);
         let finished = hand.iter().chain(results.iter().flatten());
@@ -124,7 +124,7 @@ where
     /// `waker` is woken by the next result.
     pub(super) fn exchange(
         self: &Arc<Self>,
-        calls: &mut Burst<T, R>,
+        calls: &mut Vec<(T, R)>,
         hand: &mut VecDeque<Finished<U, R>>,
         waker: &Waker,
     ) {

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 use std::task::Waker;
 
+use super::hand::Hand;
 use super::inlet::Offer;
-use super::store::Burst;
 use super::waiters::Ticket;
 use crate::ledger::Gauge;
 use crate::policy::Overflow;
@@ -49,7 +49,7 @@ pub(super) trait AnyEdge<T, R>: Gauge {
 
     /// Frees the places of emitted items and, if the hand is empty, takes more into it, for a
     /// consumer that can use `wanted` at once.
-    fn fetch(&self, hand: &mut Burst<T, R>, wanted: usize, waker: &Waker) -> Fetched;
+    fn fetch(&self, hand: &mut Hand<(T, R)>, wanted: usize, waker: &Waker) -> Fetched;
 
     /// Brings the ledger up to date without the lock.
     fn note_hand(&self, in_hand: usize);
@@ -57,7 +57,7 @@ pub(super) trait AnyEdge<T, R>: Gauge {
     fn close(&self, outcome: Outcome);
 
     /// Closes, and discards what is stored and what is in `hand`.
-    fn cancel(&self, hand: Burst<T, R>);
+    fn cancel(&self, hand: Vec<(T, R)>);
 }
 
 /// An inlet's sender that is prepared to wait.
@@ -83,9 +83,9 @@ pub(crate) trait Port<T, R>: Send {
 
     /// Publishes `staged`, leaving what has to wait, and gives the number of items to stage next,
     /// or `None` if the edge has closed. `waker` is woken when zero becomes more, and by a close.
-    fn publish(&mut self, staged: &mut Burst<T, R>, overdue: bool, waker: &Waker) -> Option<usize>;
+    fn publish(&mut self, staged: &mut Vec<(T, R)>, overdue: bool, waker: &Waker) -> Option<usize>;
 
     /// Ends this producer, and discards what it could not publish. An error closes the edge.
     /// Without an outcome, the producer was cut short.
-    fn finish(&mut self, staged: Burst<T, R>, outcome: Option<Outcome>);
+    fn finish(&mut self, staged: Vec<(T, R)>, outcome: Option<Outcome>);
 }

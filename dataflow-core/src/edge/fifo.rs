@@ -2,8 +2,9 @@
 //! starves nor evicts the others.
 
 use std::collections::VecDeque;
+use std::mem::{replace, take};
 
-use super::store::{Burst, Put, Store, transfer};
+use super::store::{Place, Store, transfer};
 use crate::Receipt;
 use crate::pace::STAGING_STRIDE;
 
@@ -23,7 +24,7 @@ pub(super) struct Fifo<T, R> {
 }
 
 struct Lane<T, R> {
-    items: Burst<T, R>,
+    items: VecDeque<(T, R)>,
     lent: usize,
     has_turn: bool,
 }
@@ -31,7 +32,7 @@ struct Lane<T, R> {
 impl<T, R> Fifo<T, R> {
     pub(super) fn new(lanes: usize, lane_capacity: usize, lends: bool) -> Self {
         let lane = |_| Lane {
-            items: Burst::new(),
+            items: VecDeque::new(),
             lent: 0,
             has_turn: false,
         };
@@ -48,7 +49,7 @@ impl<T, R> Fifo<T, R> {
     #[inline]
     fn grew(&mut self, lane: usize, by: usize) {
         self.len += by;
-        if !std::mem::replace(&mut self.lanes[lane].has_turn, true) {
+        if !replace(&mut self.lanes[lane].has_turn, true) {
             self.turns.push_back(lane);
         }
     }
@@ -66,17 +67,25 @@ impl<T: Send + 'static, R: Receipt + Send + 'static> Store for Fifo<T, R> {
     fn key((): &(), _: &T) {}
 
     #[inline]
-    fn put(&mut self, lane: usize, (): (), entry: (T, R)) -> Put<(), (T, R)> {
-        if self.free(lane) == 0 {
-            return Put::Full((), entry);
+    fn place(&self, lane: usize, (): &()) -> Place {
+        match self.free(lane) {
+            0 => Place::Full(None),
+            _ => Place::Free(None),
         }
-        self.lanes[lane].items.push_back(entry);
-        self.grew(lane, 1);
-        Put::Stored
     }
 
     #[inline]
-    fn put_all(&mut self, lane: usize, burst: &mut Burst<T, R>) -> bool {
+    fn insert(&mut self, lane: usize, _: Option<usize>, (): (), entry: (T, R)) {
+        self.lanes[lane].items.push_back(entry);
+        self.grew(lane, 1);
+    }
+
+    fn update(&mut self, _: usize, _: (T, R)) -> Option<(T, R)> {
+        unreachable!("a queue names no pending item")
+    }
+
+    #[inline]
+    fn insert_all(&mut self, lane: usize, burst: &mut Vec<(T, R)>) -> bool {
         let fits = burst.len() <= self.free(lane);
         if fits {
             self.grew(lane, burst.len());
@@ -92,7 +101,7 @@ impl<T: Send + 'static, R: Receipt + Send + 'static> Store for Fifo<T, R> {
         Some(oldest)
     }
 
-    fn take(&mut self, wanted: usize, hand: &mut Burst<T, R>) {
+    fn take(&mut self, wanted: usize, hand: &mut Vec<(T, R)>) {
         let most = match self.lends {
             true if self.lanes.len() == 1 => usize::MAX,
             // A slow consumer takes short turns, so that a quiet lane does not wait long.
@@ -104,7 +113,7 @@ impl<T: Send + 'static, R: Receipt + Send + 'static> Store for Fifo<T, R> {
         };
         let lane = &mut self.lanes[index];
         if lane.items.len() <= most {
-            transfer(&mut lane.items, hand);
+            *hand = replace(&mut lane.items, take(hand).into()).into();
             lane.has_turn = false;
         } else {
             hand.extend(lane.items.drain(..most));
@@ -122,14 +131,14 @@ impl<T: Send + 'static, R: Receipt + Send + 'static> Store for Fifo<T, R> {
         self.last_served
     }
 
-    fn clear(&mut self, into: &mut Burst<T, R>) -> Vec<()> {
+    fn clear(&mut self, into: &mut Vec<(T, R)>) -> Box<dyn Send> {
         for lane in &mut self.lanes {
-            into.extend(std::mem::take(&mut lane.items));
+            into.extend(take(&mut lane.items));
             lane.has_turn = false;
         }
         self.turns.clear();
         self.len = 0;
-        Vec::new()
+        Box::new(())
     }
 
     #[inline]

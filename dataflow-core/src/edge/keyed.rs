@@ -1,15 +1,19 @@
 //! One pending value for each key, served in the order in which the keys became pending, so that
-//! a hot key cannot starve a quiet one. A delivered key leaves nothing behind.
+//! a hot key cannot starve a quiet one.
+//!
+//! A delivered key stays in the table, so the steady state neither adds to it nor removes from it.
+//! When the table fills, those idle keys are swept out, and it grows only if the pending ones need
+//! more than half of it. Keys that come and go therefore leave memory flat.
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash};
 use std::marker::PhantomData;
-use std::mem::replace;
+use std::mem::{replace, take};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::store::{Burst, Put, Store};
+use super::store::{Place, Store};
 use crate::Receipt;
 
 /// A key with its hash, which the producer has worked out before taking the lock.
@@ -20,15 +24,16 @@ pub(super) struct Hashed<K> {
 
 /// What becomes of a pending value when a newer one of its key arrives.
 pub(super) trait Update<T>: Send + 'static {
-    fn update<K, R: Receipt>(&mut self, pending: &mut (T, R), newer: (T, R)) -> Put<K, (T, R)>;
+    /// Gives back the older value, if it still exists.
+    fn update<R: Receipt>(&mut self, pending: &mut (T, R), newer: (T, R)) -> Option<(T, R)>;
 }
 
 pub(super) struct Replace;
 
 impl<T> Update<T> for Replace {
     #[inline(always)]
-    fn update<K, R>(&mut self, pending: &mut (T, R), newer: (T, R)) -> Put<K, (T, R)> {
-        Put::Replaced(replace(pending, newer))
+    fn update<R>(&mut self, pending: &mut (T, R), newer: (T, R)) -> Option<(T, R)> {
+        Some(replace(pending, newer))
     }
 }
 
@@ -36,45 +41,78 @@ pub(super) struct Merge<F>(pub(super) F);
 
 impl<T, F: FnMut(&mut T, T) + Send + 'static> Update<T> for Merge<F> {
     #[inline(always)]
-    fn update<K, R: Receipt>(&mut self, pending: &mut (T, R), newer: (T, R)) -> Put<K, (T, R)> {
+    fn update<R: Receipt>(&mut self, pending: &mut (T, R), newer: (T, R)) -> Option<(T, R)> {
         (self.0)(&mut pending.0, newer.0);
         pending.1.join(newer.1);
-        Put::Merged
+        None
     }
 }
 
 pub(super) struct Keyed<K, T, R, F, U> {
-    pending: VecDeque<(Hashed<K>, (T, R))>,
-    /// Each pending key's ticket. Tickets are given out in order and wrap around, so a key's
-    /// position in `pending` is its ticket less `served`.
-    tickets: HashTable<u32>,
-    served: u32,
+    /// Only `sweep` lets it rehash, so a bucket's index holds from one sweep to the next.
+    table: HashTable<Slot<K, T, R>>,
+    /// The bucket and the hash of each pending key.
+    pending: VecDeque<(usize, u64)>,
     capacity: usize,
     update: U,
     key_of: PhantomData<F>,
 }
 
+struct Slot<K, T, R> {
+    key: K,
+    value: Option<(T, R)>,
+}
+
+/// The fewest new keys between two sweeps.
+const SWEEP_AFTER: usize = 64;
+
 impl<K, T, R, F, U> Keyed<K, T, R, F, U> {
     pub(super) fn new(capacity: usize, update: U) -> Self {
         Self {
+            table: HashTable::new(),
             pending: VecDeque::new(),
-            tickets: HashTable::new(),
-            served: 0,
             capacity,
             update,
             key_of: PhantomData,
         }
     }
 
+    #[inline(never)]
+    fn add_key(&mut self, Hashed { hash, key }: Hashed<K>) -> usize {
+        // Dropped last, so that a panic in a key's `Drop` finds the store whole.
+        let _idle = (self.table.len() == self.table.capacity()).then(|| self.sweep());
+        add(&mut self.table, hash, Slot { key, value: None })
+    }
+
+    /// Moves the pending keys to a new table, and gives back the old one with the rest.
+    fn sweep(&mut self) -> HashTable<Slot<K, T, R>> {
+        let size = (2 * self.pending.len()).max(SWEEP_AFTER.min(2 * self.capacity));
+        let size = size.max(self.table.len());
+        let mut old = replace(&mut self.table, HashTable::with_capacity(size));
+        for (bucket, hash) in &mut self.pending {
+            let Ok(slot) = old.get_bucket_entry(*bucket) else {
+                unreachable!("a pending key has a bucket")
+            };
+            *bucket = add(&mut self.table, *hash, slot.remove().0);
+        }
+        old
+    }
+
+    #[inline(always)]
+    fn value(&mut self, bucket: usize) -> &mut Option<(T, R)> {
+        &mut self.table.get_bucket_mut(bucket).expect("the bucket is in use").value
+    }
+
     #[inline]
     fn pop(&mut self) -> Option<(T, R)> {
-        let (key, entry) = self.pending.pop_front()?;
-        if let Ok(ticket) = self.tickets.find_entry(key.hash, |&t| t == self.served) {
-            ticket.remove();
-        }
-        self.served = self.served.wrapping_add(1);
-        Some(entry)
+        let (bucket, _) = self.pending.pop_front()?;
+        self.value(bucket).take()
     }
+}
+
+fn add<S>(table: &mut HashTable<S>, hash: u64, slot: S) -> usize {
+    let no_rehash = |_: &S| unreachable!("a sweep leaves room");
+    table.insert_unique(hash, slot, no_rehash).bucket_index()
 }
 
 impl<K, T, R, F, U> Store for Keyed<K, T, R, F, U>
@@ -100,26 +138,35 @@ where
     }
 
     #[inline(always)]
-    fn put(&mut self, _: usize, key: Hashed<K>, entry: (T, R)) -> Put<Hashed<K>, (T, R)> {
-        let position = |ticket: &u32| ticket.wrapping_sub(self.served) as usize;
-        let is_key = |ticket: &u32| self.pending[position(ticket)].0.key == key.key;
-        if let Some(ticket) = self.tickets.find(key.hash, is_key) {
-            return self
-                .update
-                .update(&mut self.pending[position(ticket)].1, entry);
+    fn place(&self, _: usize, key: &Hashed<K>) -> Place {
+        let mut is_pending = false;
+        let bucket = self.table.find_bucket_index(key.hash, |slot| {
+            is_pending = slot.value.is_some();
+            slot.key == key.key
+        });
+        match bucket {
+            Some(bucket) if is_pending => Place::Pending(bucket),
+            slot if self.pending.len() < self.capacity => Place::Free(slot),
+            slot => Place::Full(slot),
         }
-        if self.pending.len() == self.capacity {
-            return Put::Full(key, entry);
-        }
-        let ticket = self.served.wrapping_add(self.pending.len() as u32);
-        self.tickets
-            .insert_unique(key.hash, ticket, |t| self.pending[position(t)].0.hash);
-        self.pending.push_back((key, entry));
-        Put::Stored
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, _: usize, slot: Option<usize>, key: Hashed<K>, entry: (T, R)) {
+        let hash = key.hash;
+        let bucket = slot.unwrap_or_else(|| self.add_key(key));
+        *self.value(bucket) = Some(entry);
+        self.pending.push_back((bucket, hash));
+    }
+
+    #[inline(always)]
+    fn update(&mut self, slot: usize, entry: (T, R)) -> Option<(T, R)> {
+        let pending = self.table.get_bucket_mut(slot).and_then(|slot| slot.value.as_mut());
+        self.update.update(pending.expect("the key is pending"), entry)
     }
 
     #[inline]
-    fn put_all(&mut self, _: usize, _: &mut Burst<T, R>) -> bool {
+    fn insert_all(&mut self, _: usize, _: &mut Vec<(T, R)>) -> bool {
         false
     }
 
@@ -129,9 +176,9 @@ where
 
     /// One value, whatever is wanted: a second would go stale in the consumer's hand.
     #[inline]
-    fn take(&mut self, _: usize, hand: &mut Burst<T, R>) {
+    fn take(&mut self, _: usize, hand: &mut Vec<(T, R)>) {
         if let Some(entry) = self.pop() {
-            hand.push_back(entry);
+            hand.push(entry);
         }
     }
 
@@ -140,11 +187,10 @@ where
         0
     }
 
-    fn clear(&mut self, into: &mut Burst<T, R>) -> Vec<Hashed<K>> {
-        self.tickets = HashTable::new();
-        let (keys, entries): (_, Vec<_>) = std::mem::take(&mut self.pending).into_iter().unzip();
-        into.extend(entries);
-        keys
+    fn clear(&mut self, into: &mut Vec<(T, R)>) -> Box<dyn Send> {
+        into.extend(std::iter::from_fn(|| self.pop()));
+        self.pending = VecDeque::new();
+        Box::new(take(&mut self.table))
     }
 
     #[inline]

@@ -16,6 +16,7 @@
 
 mod ends;
 mod fifo;
+mod hand;
 mod inlet;
 mod keyed;
 pub mod kind;
@@ -23,6 +24,7 @@ mod outlet;
 mod port;
 mod reader;
 mod shared;
+mod staging;
 mod state;
 mod store;
 mod unbounded;
@@ -32,9 +34,10 @@ mod waiters;
 pub use inlet::{HotInlet, Inlet, Offer, SendError, hot, inlet};
 pub(crate) use outlet::{Outlet, Outlets, Standing};
 pub use reader::Edge;
-pub(crate) use store::{Burst, transfer};
+pub(crate) use staging::Staging;
+pub(crate) use store::transfer;
 pub use unbounded::Unbounded;
 pub(crate) use upstream::Upstream;
 
 /// The most items that a producer stages for an edge that hands out no credit.
-const STAGING: usize = 128;
+const STAGING: usize = 256;

@@ -10,7 +10,7 @@ use tokio::time::Sleep;
 
 use super::STAGING;
 use super::ends::Port;
-use super::store::Burst;
+use super::staging::Staging;
 use crate::policy::Overflow;
 use crate::{Accept, Consumer, Error, Outcome};
 
@@ -18,9 +18,7 @@ use crate::{Accept, Consumer, Error, Outcome};
 pub(crate) type Socket<T, R> = oneshot::Sender<Box<dyn Port<T, R>>>;
 
 pub(crate) struct Outlet<T, R> {
-    pub(crate) staged: Burst<T, R>,
-    /// How many items `staged` may hold before the next refresh.
-    grant: usize,
+    pub(crate) staging: Staging<T, R>,
     link: Link<T, R>,
     closed: bool,
     /// When the staged items that are waiting for room are shed.
@@ -38,8 +36,7 @@ impl<T, R> Outlet<T, R> {
     pub(crate) fn new() -> (Self, Socket<T, R>) {
         let (socket, port) = oneshot::channel();
         let outlet = Self {
-            staged: Burst::new(),
-            grant: 0,
+            staging: Staging::new(),
             link: Link::Awaited(port),
             closed: false,
             deadline: None,
@@ -65,12 +62,13 @@ impl<T, R> Outlet<T, R> {
         {
             self.link = port.map_or(Link::Abandoned, Link::Connected);
         }
+        let staged = self.staging.burst();
         let grant = match &mut self.link {
             Link::Awaited(_) => Some(0),
             Link::Abandoned => None,
             Link::Connected(port) => {
-                let mut grant = port.publish(&mut self.staged, false, cx.waker());
-                if !self.staged.is_empty()
+                let mut grant = port.publish(staged, false, cx.waker());
+                if !staged.is_empty()
                     && let Some(patience) = port.bounds().policy.patience()
                 {
                     let sleep = || Box::pin(tokio::time::sleep(patience));
@@ -81,7 +79,7 @@ impl<T, R> Outlet<T, R> {
                         .poll(cx)
                         .is_ready()
                     {
-                        grant = port.publish(&mut self.staged, true, cx.waker());
+                        grant = port.publish(staged, true, cx.waker());
                     }
                 }
                 grant
@@ -89,17 +87,17 @@ impl<T, R> Outlet<T, R> {
         };
         self.closed = grant.is_none();
         if self.closed {
-            self.staged.clear();
+            staged.clear();
         }
-        if self.staged.is_empty() {
+        if staged.is_empty() {
             self.deadline = None;
         }
-        self.grant = grant.unwrap_or(STAGING) + self.staged.len();
+        self.staging.allow(grant.unwrap_or(STAGING));
     }
 
     fn finish(&mut self, outcome: Option<Outcome>) {
         if let Link::Connected(port) = &mut self.link {
-            port.finish(take(&mut self.staged), outcome);
+            port.finish(take(&mut self.staging.items), outcome);
         }
     }
 }
@@ -113,12 +111,12 @@ impl<T, R> Drop for Outlet<T, R> {
 impl<T, R> Accept<T, R> for Outlet<T, R> {
     #[inline(always)]
     fn room(&self) -> usize {
-        self.grant - self.staged.len()
+        self.staging.room()
     }
 
     #[inline(always)]
     fn accept(&mut self, item: T, receipt: R) {
-        self.staged.push_back((item, receipt));
+        self.staging.accept(item, receipt);
     }
 }
 
@@ -156,7 +154,7 @@ impl<T, R> Outlets for Outlet<T, R> {
         self.exchange(cx);
         Standing {
             closed: self.closed,
-            flushed: self.staged.is_empty() && !matches!(self.link, Link::Awaited(_)),
+            flushed: self.staging.items.is_empty() && !matches!(self.link, Link::Awaited(_)),
         }
     }
 

@@ -1,79 +1,90 @@
 //! A task's operations on an edge: each one critical section.
 
-use std::collections::VecDeque;
 use std::mem::needs_drop;
 use std::sync::Arc;
 use std::task::Waker;
+
+use scopeguard::ScopeGuard;
 
 use super::STAGING;
 use super::ends::{Bounds, Port};
 use super::shared::Shared;
 use super::state::{Admission, State};
-use super::store::{Entry, Store};
+use super::store::{Entry, Place, Store};
 use super::waiters::Ticket;
 use crate::ledger::dispose;
 use crate::sync::{Wakeups, register};
 use crate::{Error, Outcome, Reason};
-
-/// The most credit that a producer gets at once, so that its consumer can start on one burst
-/// while it makes the next.
-const LARGEST_GRANT: usize = 256;
 
 pub(super) struct TaskPort<S: Store> {
     edge: Arc<Shared<S>>,
     writer: usize,
     lane: usize,
     ticket: Ticket,
+    scratch: Scratch<S>,
+    finished: bool,
+}
+
+/// Buffers that are empty between two bursts.
+struct Scratch<S: Store> {
     /// The keys of the staged items, in their order.
-    keys: VecDeque<S::Key>,
+    keys: Vec<S::Key>,
+    /// Items that were not admitted, on their way back to staging.
+    left: Vec<Entry<S>>,
     /// Counted under the lock, and disposed of after it.
     discarded: Vec<(Entry<S>, Reason)>,
-    finished: bool,
+}
+
+impl<S: Store> Scratch<S> {
+    /// Admits staged items in order, until one has to wait or fails the edge, and says what
+    /// became of the last. With `KEEP`, discarded items are kept for disposal.
+    #[inline(never)]
+    fn admit_each<const KEEP: bool>(
+        &mut self,
+        edge: &Shared<S>,
+        state: &mut State<S>,
+        (lane, overdue): (usize, bool),
+        staged: &mut Vec<Entry<S>>,
+    ) -> Admission {
+        let policy = edge.bounds.policy;
+        let mut last = Admission::Stored;
+        let mut entries = staged.drain(..);
+        for (key, entry) in self.keys.drain(..).zip(&mut entries) {
+            let place = state.store.place(lane, &key);
+            if matches!(place, Place::Full(_)) && policy.holds_back(overdue) {
+                self.left.push(entry);
+                break;
+            }
+            last = state.admit(policy, (lane, place), (key, entry), |entry, reason| {
+                if KEEP {
+                    self.discarded.push((entry, reason));
+                }
+            });
+            if last == Admission::Refused(Reason::Failed) {
+                break;
+            }
+        }
+        self.left.extend(entries);
+        staged.append(&mut self.left);
+        last
+    }
 }
 
 impl<S: Store> TaskPort<S> {
     pub(super) fn new(edge: Arc<Shared<S>>, writer: usize) -> Self {
+        let scratch = Scratch {
+            keys: Vec::new(),
+            left: Vec::new(),
+            discarded: Vec::new(),
+        };
         Self {
             edge,
             writer,
             lane: if S::CONFLATES { 0 } else { writer },
             ticket: None,
-            keys: VecDeque::new(),
-            discarded: Vec::new(),
+            scratch,
             finished: false,
         }
-    }
-
-    /// Admits staged items in order, until one has to wait or fails the edge.
-    #[inline]
-    fn admit_each(
-        (edge, lane): (&Shared<S>, usize),
-        state: &mut State<S>,
-        (keys, staged): (&mut VecDeque<S::Key>, &mut VecDeque<Entry<S>>),
-        discarded: &mut Vec<(Entry<S>, Reason)>,
-        overdue: bool,
-    ) -> bool {
-        // Plain data with nobody to tell needs no disposal.
-        let keep = edge.hook.is_some() || needs_drop::<Entry<S>>() || size_of::<S::Receipt>() > 0;
-        while let (Some(key), Some(entry)) = (keys.pop_front(), staged.pop_front()) {
-            match state.admit(edge.bounds.policy, overdue, lane, key, entry) {
-                Admission::Stored | Admission::Merged => {}
-                Admission::Displaced(entry, reason) | Admission::Refused(entry, reason) => {
-                    if keep {
-                        discarded.push((entry, reason));
-                    }
-                    if reason == Reason::Failed {
-                        return false;
-                    }
-                }
-                Admission::Blocked(key, entry) => {
-                    keys.push_front(key);
-                    staged.push_front(entry);
-                    break;
-                }
-            }
-        }
-        true
     }
 
     fn grant(&self, state: &State<S>, staged: usize) -> usize {
@@ -83,7 +94,7 @@ impl<S: Store> TaskPort<S> {
         } else if bounds.gives_credit() {
             // An item can be shed only once it exists, so one is made even without a place.
             let least = usize::from(bounds.policy.patience().is_some());
-            state.store.free(self.lane).clamp(least, LARGEST_GRANT)
+            state.store.free(self.lane).max(least)
         } else {
             STAGING
         }
@@ -97,32 +108,42 @@ impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
 
     fn publish(
         &mut self,
-        staged: &mut VecDeque<Entry<S>>,
+        staged: &mut Vec<Entry<S>>,
         overdue: bool,
         waker: &Waker,
     ) -> Option<usize> {
-        let edge = &*self.edge;
-        let unkeyed = staged.range(self.keys.len()..);
-        self.keys
-            .extend(unkeyed.map(|(item, _)| S::key(&edge.keyer, item)));
+        let (edge, scratch) = (&*self.edge, &mut self.scratch);
+        scratch.keys.clear();
+        scratch
+            .keys
+            .extend(staged.iter().map(|(item, _)| S::key(&edge.keyer, item)));
 
         let mut wakeups = Wakeups::default();
         let mut state = edge.state.lock();
         let items = staged.len();
         if items > 0 && state.closed.is_none() {
-            if state.store.put_all(self.lane, staged) {
+            let last = if state.store.insert_all(self.lane, staged) {
                 state.counts.offered += items as u64;
-                self.keys.clear();
-            } else if !Self::admit_each(
-                (edge, self.lane),
-                &mut state,
-                (&mut self.keys, staged),
-                &mut self.discarded,
-                overdue,
-            ) {
-                edge.overflow(&mut state, &mut wakeups);
-            }
-            edge.after_write(&mut state, &mut wakeups);
+                Admission::Stored
+            } else {
+                // A panic in a merge function, or in a key's `Eq`, fails the rest of the burst.
+                let all = state.counts.offered + items as u64;
+                let mut state = scopeguard::guard(&mut *state, |state| {
+                    state
+                        .counts
+                        .refuse(Reason::Failed, (all - state.counts.offered) as usize);
+                });
+                // Plain data with nobody to tell needs no disposal.
+                let plain = !needs_drop::<Entry<S>>() && size_of::<S::Receipt>() == 0;
+                let admit_each = match edge.hook {
+                    None if plain => Scratch::admit_each::<false>,
+                    _ => Scratch::admit_each::<true>,
+                };
+                let last = admit_each(scratch, edge, &mut state, (self.lane, overdue), staged);
+                ScopeGuard::into_inner(state);
+                last
+            };
+            edge.after_write(&mut state, last, &mut wakeups);
         }
         let grant = state
             .closed
@@ -130,9 +151,9 @@ impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
             .then(|| self.grant(&state, staged.len()));
         match grant {
             None => {
-                self.keys.clear();
                 state.counts.refuse(Reason::Cancelled, staged.len());
-                self.discarded
+                self.scratch
+                    .discarded
                     .extend(staged.drain(..).map(|entry| (entry, Reason::Cancelled)));
             }
             Some(0) => state.waiters[self.lane].join(&mut self.ticket, waker),
@@ -144,13 +165,13 @@ impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
         }
         drop(state);
         drop(wakeups);
-        if !self.discarded.is_empty() {
-            dispose(edge.hook.as_ref(), self.discarded.drain(..));
+        if !self.scratch.discarded.is_empty() {
+            dispose(edge.hook.as_ref(), self.scratch.discarded.drain(..));
         }
         grant
     }
 
-    fn finish(&mut self, staged: VecDeque<Entry<S>>, outcome: Option<Outcome>) {
+    fn finish(&mut self, staged: Vec<Entry<S>>, outcome: Option<Outcome>) {
         if std::mem::replace(&mut self.finished, true) {
             return;
         }
@@ -167,13 +188,13 @@ impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
         }
         drop(state);
         drop(wakeups);
-        dispose(self.edge.hook.as_ref(), self.discarded.drain(..));
+        dispose(self.edge.hook.as_ref(), self.scratch.discarded.drain(..));
         self.edge.dispose_cancelled(staged);
     }
 }
 
 impl<S: Store> Drop for TaskPort<S> {
     fn drop(&mut self) {
-        self.finish(VecDeque::new(), None);
+        self.finish(Vec::new(), None);
     }
 }

@@ -5,7 +5,7 @@ use std::task::Context;
 
 use super::STAGING;
 use super::ends::{AnyEdge, Fetched};
-use super::store::Burst;
+use super::hand::Hand;
 use super::upstream::Upstream;
 use crate::pace::STAGING_STRIDE;
 use crate::{
@@ -22,7 +22,7 @@ use crate::{
 #[must_use = "a publisher does nothing until a sink runs it"]
 pub struct Edge<T, R = ()> {
     pub(super) edge: Arc<dyn AnyEdge<T, R>>,
-    hand: Burst<T, R>,
+    hand: Hand<(T, R)>,
     /// Once the hand is down to this, it is time to free the places of what has left it.
     reclaim_at: usize,
     feed: Feed,
@@ -42,7 +42,7 @@ impl<T, R> Edge<T, R> {
     pub(super) fn new(edge: Arc<dyn AnyEdge<T, R>>, feed: Feed, stage: Stage) -> Self {
         Self {
             edge,
-            hand: Burst::new(),
+            hand: Hand::default(),
             reclaim_at: 0,
             feed,
             stage,
@@ -77,11 +77,7 @@ impl<T, R: Receipt> Publisher for Edge<T, R> {
         }
         let budget = out.budget();
         loop {
-            while let Some(permit) = out.permit()
-                && let Some((item, receipt)) = self.hand.pop_front()
-            {
-                permit.emit(item, receipt);
-            }
+            self.hand.emit(out);
             let room = out.room();
             if out.budget() == 0 && room > 0 && self.can_pause(budget) {
                 self.edge.note_hand(self.hand.len());
@@ -139,6 +135,6 @@ impl<T, R: Receipt> Publisher for Edge<T, R> {
 
 impl<T, R> Drop for Edge<T, R> {
     fn drop(&mut self) {
-        self.edge.cancel(std::mem::take(&mut self.hand));
+        self.edge.cancel(self.hand.take_all());
     }
 }

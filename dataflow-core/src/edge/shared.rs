@@ -1,17 +1,18 @@
 //! The edge itself, and the operations of its consumer and its inlets: each one critical section.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::Waker;
 
 use crossbeam_utils::CachePadded;
+use scopeguard::ScopeGuard;
 
 use super::ends::{AnyEdge, Bounds, Fetched, Port, Waiter};
+use super::hand::Hand;
 use super::inlet::Offer;
 use super::port::TaskPort;
 use super::state::{Admission, State};
-use super::store::{Entry, Store};
+use super::store::{Entry, Place, Store};
 use super::waiters::{Ticket, Waiters};
 use crate::ledger::{Gauge, Hook, dispose};
 use crate::sync::{AtomicUsize, Mutex, Wakeups, register};
@@ -43,9 +44,12 @@ impl<S: Store> Shared<S> {
         }
     }
 
-    /// Follows every attempt to store items.
+    /// Follows every write, given what became of its last item.
     #[inline]
-    pub(super) fn after_write(&self, state: &mut State<S>, wakeups: &mut Wakeups) {
+    pub(super) fn after_write(&self, state: &mut State<S>, last: Admission, wakeups: &mut Wakeups) {
+        if last == Admission::Refused(Reason::Failed) {
+            self.overflow(state, wakeups);
+        }
         let stored = state.store.len();
         if state.starved && stored > 0 {
             state.starved = false;
@@ -59,7 +63,7 @@ impl<S: Store> Shared<S> {
     }
 
     #[cold]
-    pub(super) fn overflow(&self, state: &mut State<S>, wakeups: &mut Wakeups) {
+    fn overflow(&self, state: &mut State<S>, wakeups: &mut Wakeups) {
         let cause = format!("all {} places were taken", self.bounds.lane_capacity);
         state.close(
             Err(Error::new(&state.name, ErrorKind::Overflow, cause)),
@@ -67,7 +71,7 @@ impl<S: Store> Shared<S> {
         );
     }
 
-    pub(super) fn dispose_cancelled(&self, entries: VecDeque<Entry<S>>) {
+    pub(super) fn dispose_cancelled(&self, entries: impl IntoIterator<Item = Entry<S>>) {
         let cancelled = entries.into_iter().map(|entry| (entry, Reason::Cancelled));
         dispose(self.hook.as_ref(), cancelled);
     }
@@ -86,40 +90,49 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
         Box::new(TaskPort::new(self, writer))
     }
 
-    fn offer(&self, item: S::Item, mut waiter: Option<Waiter>) -> Result<Offer<S::Item>, S::Item> {
+    fn offer(&self, item: S::Item, waiter: Option<Waiter>) -> Result<Offer<S::Item>, S::Item> {
         let key = S::key(&self.keyer, &item);
-        let overdue = waiter.as_ref().is_some_and(|waiter| waiter.overdue);
+        let policy = self.bounds.policy;
         let mut wakeups = Wakeups::default();
         let mut state = self.state.lock();
         if state.closed.is_some() {
             state.counts.refuse(Reason::Rejected, 1);
             return Ok(Offer::Closed(item));
         }
-        let entry = (item, S::Receipt::default());
-        let admission = state.admit(self.bounds.policy, overdue, 0, key, entry);
-        match (&admission, &mut waiter) {
-            (Admission::Refused(_, Reason::Failed), _) => self.overflow(&mut state, &mut wakeups),
-            (Admission::Blocked(..), Some(w)) => state.waiters[0].join(w.ticket, w.waker),
-            (_, Some(waiter)) if waiter.ticket.is_some() => {
-                state.waiters[0].leave(waiter.ticket);
-                state.pass_on_room(0, &mut wakeups);
+        let place = state.store.place(0, &key);
+        let overdue = waiter.as_ref().is_some_and(|waiter| waiter.overdue);
+        if matches!(place, Place::Full(_)) && policy.holds_back(overdue) {
+            if let Some(waiter) = waiter {
+                state.waiters[0].join(waiter.ticket, waiter.waker);
             }
-            _ => {}
+            return Err(item);
         }
-        self.after_write(&mut state, &mut wakeups);
+
+        let mut discarded = None;
+        let keyed = (key, (item, S::Receipt::default()));
+        let mut state =
+            scopeguard::guard(state, |mut state| state.counts.refuse(Reason::Failed, 1));
+        let admission = state.admit(policy, (0, place), keyed, |entry, reason| {
+            discarded = Some((entry, reason));
+        });
+        let mut state = ScopeGuard::into_inner(state);
+        if let Some(waiter) = waiter {
+            state.waiters[0].leave(waiter.ticket);
+            state.pass_on_room(0, &mut wakeups);
+        }
+        self.after_write(&mut state, admission, &mut wakeups);
         drop(state);
         drop(wakeups);
 
-        let (offer, discarded) = match admission {
-            Admission::Stored => return Ok(Offer::Queued),
-            Admission::Merged => return Ok(Offer::Displaced(Reason::Superseded)),
-            Admission::Blocked(_, (item, _)) => return Err(item),
-            Admission::Refused((item, _), Reason::Rejected) => return Ok(Offer::Rejected(item)),
-            Admission::Refused(entry, reason) => (Offer::Discarded(reason), (entry, reason)),
-            Admission::Displaced(older, reason) => (Offer::Displaced(reason), (older, reason)),
-        };
-        dispose(self.hook.as_ref(), [discarded]);
-        Ok(offer)
+        if let Some(((item, _), _)) = discarded.take_if(|(_, reason)| *reason == Reason::Rejected) {
+            return Ok(Offer::Rejected(item));
+        }
+        dispose(self.hook.as_ref(), discarded);
+        Ok(match admission {
+            Admission::Stored => Offer::Queued,
+            Admission::Displaced(reason) => Offer::Displaced(reason),
+            Admission::Refused(reason) => Offer::Discarded(reason),
+        })
     }
 
     fn withdraw(&self, ticket: &mut Ticket, handed_back: bool) {
@@ -130,13 +143,13 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
         state.pass_on_room(0, &mut wakeups);
     }
 
-    fn fetch(&self, hand: &mut VecDeque<Entry<S>>, wanted: usize, waker: &Waker) -> Fetched {
+    fn fetch(&self, hand: &mut Hand<Entry<S>>, wanted: usize, waker: &Waker) -> Fetched {
         let mut wakeups = Wakeups::default();
         let mut state = self.state.lock();
         let lane = state.store.reclaim(hand.len());
         let mut in_hand = hand.len();
         if hand.is_empty() && wanted > 0 {
-            state.store.take(wanted, hand);
+            hand.refill(|buffer| state.store.take(wanted, buffer));
             state.counts.taken += hand.len() as u64;
             // The consumer holds a permit for the first, so that one is as good as delivered.
             in_hand = hand.len().saturating_sub(1);
@@ -173,7 +186,7 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
         self.state.lock().close(outcome, &mut wakeups);
     }
 
-    fn cancel(&self, mut hand: VecDeque<Entry<S>>) {
+    fn cancel(&self, mut hand: Vec<Entry<S>>) {
         let mut wakeups = Wakeups::default();
         let mut state = self.state.lock();
         state.consumer = None;

@@ -2,9 +2,7 @@
 
 use std::task::Waker;
 
-use scopeguard::ScopeGuard;
-
-use super::store::{Entry, Put, Store};
+use super::store::{Entry, Place, Store};
 use super::waiters::Waiters;
 use crate::ledger::Counts;
 use crate::policy::Overflow;
@@ -27,16 +25,14 @@ pub(super) struct State<S> {
     pub(super) writers: Vec<Option<Waker>>,
 }
 
-/// What became of an item at the edge. It has been counted, unless it is `Blocked`.
-pub(super) enum Admission<S: Store> {
+/// What became of an item that the edge took charge of.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Admission {
     Stored,
-    Merged,
-    /// It is stored, and this older one is discarded.
-    Displaced(Entry<S>, Reason),
+    /// It is stored, and an older one is discarded.
+    Displaced(Reason),
     /// It is discarded.
-    Refused(Entry<S>, Reason),
-    /// It has to wait for room.
-    Blocked(S::Key, Entry<S>),
+    Refused(Reason),
 }
 
 impl<S: Store> State<S> {
@@ -54,44 +50,43 @@ impl<S: Store> State<S> {
         }
     }
 
-    /// Applies the edge's policy to one item. With `overdue`, it has waited long enough.
+    /// Takes charge of an item that is not going to wait, and counts it. Whatever is discarded
+    /// goes to `discard`.
     #[inline(always)]
     pub(super) fn admit(
         &mut self,
         policy: Overflow,
-        overdue: bool,
-        lane: usize,
-        key: S::Key,
-        entry: Entry<S>,
-    ) -> Admission<S> {
-        // An item that panics a merge function, or a key's `Eq`, has failed.
-        let failed = scopeguard::guard(&mut self.counts, |counts| counts.refuse(Reason::Failed, 1));
-        let admission = match self.store.put(lane, key, entry) {
-            Put::Stored => Admission::Stored,
-            Put::Merged => Admission::Merged,
-            Put::Replaced(older) => Admission::Displaced(older, Reason::Superseded),
-            Put::Full(key, entry) => match policy {
-                Overflow::WaitThenShed(_) if overdue => Admission::Refused(entry, Reason::Shed),
-                Overflow::Wait | Overflow::WaitThenShed(_) => Admission::Blocked(key, entry),
-                Overflow::DropNewest => Admission::Refused(entry, Reason::Overflow),
-                Overflow::Reject => Admission::Refused(entry, Reason::Rejected),
-                Overflow::Fail => Admission::Refused(entry, Reason::Failed),
-                Overflow::DropOldest => {
-                    let oldest = self.store.evict(lane).expect("a full lane has an item");
-                    self.store.put(lane, key, entry);
-                    Admission::Displaced(oldest, Reason::Overflow)
-                }
-            },
-        };
-        let counts = ScopeGuard::into_inner(failed);
-        match &admission {
-            Admission::Stored => counts.offered += 1,
-            Admission::Merged => counts.refuse(Reason::Superseded, 1),
-            Admission::Displaced(_, reason) | Admission::Refused(_, reason) => {
-                counts.refuse(*reason, 1);
+        (lane, place): (usize, Place),
+        (key, entry): (S::Key, Entry<S>),
+        discard: impl FnOnce(Entry<S>, Reason),
+    ) -> Admission {
+        let (admission, reason, discarded) = match place {
+            Place::Free(slot) => {
+                self.store.insert(lane, slot, key, entry);
+                self.counts.offered += 1;
+                return Admission::Stored;
             }
-            Admission::Blocked(..) => {}
-        }
+            Place::Pending(slot) => {
+                let older = self.store.update(slot, entry);
+                self.counts.refuse(Reason::Superseded, 1);
+                if let Some(older) = older {
+                    discard(older, Reason::Superseded);
+                }
+                return Admission::Displaced(Reason::Superseded);
+            }
+            Place::Full(slot) if policy == Overflow::DropOldest => {
+                let oldest = self.store.evict(lane).expect("a full lane has an item");
+                self.store.insert(lane, slot, key, entry);
+                (
+                    Admission::Displaced(Reason::Overflow),
+                    Reason::Overflow,
+                    oldest,
+                )
+            }
+            Place::Full(_) => (Admission::Refused(policy.reason()), policy.reason(), entry),
+        };
+        self.counts.refuse(reason, 1);
+        discard(discarded, reason);
         admission
     }
 

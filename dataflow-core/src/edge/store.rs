@@ -1,14 +1,12 @@
 use std::collections::VecDeque;
+use std::mem::{replace, take};
 
 use crate::Receipt;
 
-/// A run of items, each with its receipt.
-pub(crate) type Burst<T, R> = VecDeque<(T, R)>;
-
 pub(super) type Entry<S> = (<S as Store>::Item, <S as Store>::Receipt);
 
-/// Where an edge keeps its items. Every method runs under the edge's lock, and leaves the store
-/// sound if user code that it calls panics.
+/// Where an edge keeps its items. Its methods run under the edge's lock, and leave it sound if
+/// user code that they call panics.
 pub(super) trait Store: Send + 'static {
     type Item: Send + 'static;
     type Receipt: Receipt + Send + 'static;
@@ -24,29 +22,30 @@ pub(super) trait Store: Send + 'static {
     /// The one method that runs outside the lock.
     fn key(keyer: &Self::Keyer, item: &Self::Item) -> Self::Key;
 
-    /// Stores one item, if it can.
-    fn put(
-        &mut self,
-        lane: usize,
-        key: Self::Key,
-        entry: Entry<Self>,
-    ) -> Put<Self::Key, Entry<Self>>;
+    /// Where an item with this key would go.
+    fn place(&self, lane: usize, key: &Self::Key) -> Place;
+
+    /// Stores an item in a free place.
+    fn insert(&mut self, lane: usize, slot: Option<usize>, key: Self::Key, entry: Entry<Self>);
+
+    /// Updates the pending item in `slot`, and gives back the older one unless they were merged.
+    fn update(&mut self, slot: usize, entry: Entry<Self>) -> Option<Entry<Self>>;
 
     /// Stores the whole burst and returns true, if that needs no look at single items.
-    fn put_all(&mut self, lane: usize, burst: &mut VecDeque<Entry<Self>>) -> bool;
+    fn insert_all(&mut self, lane: usize, burst: &mut Vec<Entry<Self>>) -> bool;
 
-    /// Removes the oldest item of a full lane.
+    /// Removes the oldest item of a lane.
     fn evict(&mut self, lane: usize) -> Option<Entry<Self>>;
 
     /// Moves the next items into the empty `hand`, for a consumer that can use `wanted` at once.
-    fn take(&mut self, wanted: usize, hand: &mut VecDeque<Entry<Self>>);
+    fn take(&mut self, wanted: usize, hand: &mut Vec<Entry<Self>>);
 
     /// Frees the places of items that have left the hand, and names their lane.
     fn reclaim(&mut self, in_hand: usize) -> usize;
 
-    /// Removes everything and gives up its memory. The keys are returned to be dropped outside
-    /// the lock.
-    fn clear(&mut self, into: &mut VecDeque<Entry<Self>>) -> Vec<Self::Key>;
+    /// Removes everything and gives up its memory. What it returns holds the keys, to be
+    /// dropped outside the lock.
+    fn clear(&mut self, into: &mut Vec<Entry<Self>>) -> Box<dyn Send>;
 
     /// Items in the consumer's hand that still keep their places.
     fn lent(&self) -> usize;
@@ -58,23 +57,22 @@ pub(super) trait Store: Send + 'static {
     fn len(&self) -> usize;
 }
 
-pub(super) enum Put<K, E> {
-    Stored,
-    /// It took the place of this one.
-    Replaced(E),
-    /// It was merged into a stored item.
-    Merged,
-    Full(K, E),
+/// Where an item would go. A slot is where the store already knows the item's key.
+#[derive(Clone, Copy)]
+pub(super) enum Place {
+    Pending(usize),
+    Free(Option<usize>),
+    Full(Option<usize>),
 }
 
-/// Moves all of `from` to the back of `to`, without copying if `to` is empty.
+/// Moves all of `from` to the back of `to`. If `to` is empty, they only trade buffers.
 #[inline]
-pub(crate) fn transfer<E>(from: &mut VecDeque<E>, to: &mut VecDeque<E>) {
+pub(crate) fn transfer<E>(from: &mut Vec<E>, to: &mut VecDeque<E>) {
+    let mut burst = VecDeque::from(take(from));
     if to.is_empty() {
-        std::mem::swap(from, to);
-        // Makes the buffer fill from its start again.
-        from.clear();
+        burst = replace(to, burst);
     } else {
-        to.append(from);
+        to.append(&mut burst);
     }
+    *from = burst.into();
 }

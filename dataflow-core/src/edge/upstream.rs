@@ -1,7 +1,6 @@
 use std::sync::Arc;
 
 use super::outlet::{Outlets, Writer};
-use crate::pace::STAGING_STRIDE;
 use crate::pump::Pump;
 use crate::sync::Mutex;
 use crate::{Accept, Name, NodeId, Plan, Publisher, Scope, Stage};
@@ -58,6 +57,6 @@ where
     fn spawn(self: Box<Self>, scope: &Scope) {
         let (publisher, outlets, stage) = *self;
         // Its outcome travels down its edges.
-        Pump::start(publisher, Writer(outlets), stage, scope, STAGING_STRIDE).spawn(drop);
+        Pump::start(publisher, Writer(outlets), stage, scope, true).spawn(drop);
     }
 }

@@ -47,13 +47,12 @@ impl<A, F> Fold<A, F> {
 impl<T, R: Receipt, A, F: FnMut(A, T) -> A> Accept<T, R> for Fold<A, F> {
     #[inline(always)]
     fn room(&self) -> usize {
-        usize::MAX
+        if self.value.is_some() { usize::MAX } else { 0 }
     }
 
     #[inline(always)]
     fn accept(&mut self, item: T, receipt: R) {
-        let value = self.value.take().expect("nothing follows a panic");
-        self.value = Some((self.f)(value, item));
+        self.value = self.value.take().map(|value| (self.f)(value, item));
         receipt.settle();
     }
 }

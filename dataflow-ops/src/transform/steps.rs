@@ -1,4 +1,4 @@
-use dataflow_core::{BoxError, Reason, Step, Verdict};
+use dataflow_core::{BoxError, Step, Verdict};
 
 /// See [`map`](super::TransformExt::map).
 #[derive(Debug)]
@@ -38,7 +38,7 @@ impl<T, F: FnMut(&T) -> bool> Step<T> for Filter<F> {
         if (self.0)(&item) {
             Verdict::Emit(item)
         } else {
-            Verdict::Discard(item, Reason::Filtered)
+            Verdict::Discard(item)
         }
     }
 }
@@ -52,7 +52,7 @@ impl<T, U, F: FnMut(T) -> Option<U>> Step<T> for FilterMap<F> {
 
     #[inline(always)]
     fn push(&mut self, item: T) -> Verdict<T, U> {
-        (self.0)(item).map_or(Verdict::Consumed(Reason::Filtered), Verdict::Emit)
+        (self.0)(item).map_or(Verdict::Consumed, Verdict::Emit)
     }
 }
 
