@@ -16,7 +16,7 @@ use crate::Scope;
 const QUICK: Duration = Duration::from_micros(5);
 const BURST: Duration = Duration::from_micros(10);
 const OVERRUN: Duration = Duration::from_micros(20);
-const SLICE: Duration = Duration::from_micros(50);
+const SLICE: Duration = Duration::from_micros(100);
 /// The slice of a task that touches no edge, and so wakes nobody. A yield can cost 10 us, because
 /// it makes tokio rouse an idle worker.
 const SOLITARY_SLICE: Duration = Duration::from_millis(1);

@@ -76,14 +76,12 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
         {
             return Poll::Ready(outcome);
         }
-        let consumer = self.consumer.as_mut().expect("polled after it finished");
         if let Some(publisher) = &mut self.publisher {
             let witness = Witness {
                 stage: &self.consumer_stage,
                 panicked: Cell::new(false),
             };
-            let mut consumer = Guarded(consumer, &witness);
-            let flow = || flow(publisher, &mut consumer, &mut self.pacer, cx);
+            let flow = || flow(publisher, &mut self.consumer, &witness, &mut self.pacer, cx);
             let end = match self.publisher_stage.catch(flow) {
                 Ok(polled) => ready!(polled),
                 // A consumer that has panicked is not called again to close.
@@ -95,7 +93,7 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
                 End::Upstream(outcome) => self.outcome = outcome.and(self.drop_publisher()),
             }
         }
-        let consumer = self.consumer.as_mut().expect("polled after it finished");
+        let consumer = present(&mut self.consumer);
         let closed = self.consumer_stage.catch(|| consumer.poll_close(cx));
         let closed = closed.unwrap_or_else(|panic| Poll::Ready(Err(panic)));
         if let (Poll::Pending, Err(error), Some(graph)) = (&closed, &self.outcome, &self.membership)
@@ -114,25 +112,27 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
 /// Moves items until there is nothing to do or it is time to yield.
 fn flow<P: Publisher, C: Consumer<P::Item, P::Receipt>>(
     publisher: &mut P,
-    consumer: &mut Guarded<'_, C>,
+    slot: &mut Option<C>,
+    witness: &Witness,
     pacer: &mut Pacer,
     cx: &mut Context<'_>,
 ) -> Poll<End> {
-    if let ControlFlow::Break(outcome) = consumer.refresh(cx) {
+    if let ControlFlow::Break(outcome) = witness.guard(|| present(slot).refresh(cx)) {
         return Poll::Ready(End::Abrupt(outcome));
     }
     let mut watch = Stopwatch::start();
     loop {
-        let (progress, spent) = stride(publisher, consumer.0, consumer.1, pacer.stride(), cx);
+        let (progress, spent) = stride(publisher, slot, witness, pacer.stride(), cx);
         if let Progress::Done(outcome) = progress {
             return Poll::Ready(End::Upstream(outcome));
         }
+        let consumer = present(slot);
         let filled = consumer.room() == 0;
         let next = pacer.lap(&mut watch, spent);
         if spent && !filled && next == Next::Continue {
             continue;
         }
-        if let ControlFlow::Break(outcome) = consumer.refresh(cx) {
+        if let ControlFlow::Break(outcome) = witness.guard(|| consumer.refresh(cx)) {
             return Poll::Ready(End::Abrupt(outcome));
         }
         let wanted_room = filled || matches!(progress, Progress::Full);
@@ -146,18 +146,26 @@ fn flow<P: Publisher, C: Consumer<P::Item, P::Receipt>>(
     }
 }
 
-/// One stride, and whether it spent its budget. As a function of its own it tells the optimiser
-/// that publisher and consumer do not alias, so their state stays in registers.
+/// One stride, and whether it spent its budget.
+///
+/// This is the hot loop. As a function of its own, with the consumer moved onto its stack, it
+/// lets the optimiser keep the state of the whole fused run in registers.
 #[inline(never)]
 fn stride<P: Publisher, C: Accept<P::Item, P::Receipt>>(
     publisher: &mut P,
-    consumer: &mut C,
+    slot: &mut Option<C>,
     witness: &Witness,
     budget: usize,
     cx: &mut Context<'_>,
 ) -> (Progress, bool) {
-    let mut demand = Demand::new(Guarded(consumer, witness), budget);
+    let consumer = slot.take().expect("polled after it finished");
+    let mut consumer = scopeguard::guard(consumer, |consumer| *slot = Some(consumer));
+    let mut demand = Demand::new(Guarded(&mut *consumer, witness), budget);
     (publisher.poll_emit(cx, &mut demand), demand.is_spent())
+}
+
+fn present<C>(slot: &mut Option<C>) -> &mut C {
+    slot.as_mut().expect("polled after it finished")
 }
 
 /// Tells a panic of the consumer from one of the publisher that called it.
@@ -181,15 +189,6 @@ impl Witness<'_> {
 }
 
 struct Guarded<'a, C>(&'a mut C, &'a Witness<'a>);
-
-impl<C> Guarded<'_, C> {
-    fn refresh<T, R>(&mut self, cx: &mut Context<'_>) -> ControlFlow<Outcome>
-    where
-        C: Consumer<T, R>,
-    {
-        self.1.guard(|| self.0.refresh(cx))
-    }
-}
 
 impl<T, R, C: Accept<T, R>> Accept<T, R> for Guarded<'_, C> {
     #[inline(always)]

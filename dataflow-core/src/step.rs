@@ -4,8 +4,8 @@ use std::mem::take;
 use std::task::Context;
 
 use crate::{
-    Accept, BoxError, Demand, Name, NodeId, Outcome, Plan, Progress, Publisher, Reason,
-    Receipt, Scope, Stage,
+    Accept, BoxError, Demand, Name, NodeId, Outcome, Plan, Progress, Publisher, Reason, Receipt,
+    Scope, Stage,
 };
 
 /// An operator that gives at most one item for each that it takes.
@@ -165,7 +165,9 @@ impl<P: Publisher, S: Step<P::Item>> Publisher for Stepped<P, S> {
         let progress = self.input.poll_emit(cx, &mut upstream);
         let has_failed = upstream.sink.has_failed;
         out.budget = upstream.budget;
-        self.books.stage.count(self.books.reason, take(&mut self.books.discarded));
+        self.books
+            .stage
+            .count(self.books.reason, take(&mut self.books.discarded));
         let outcome = match progress {
             _ if has_failed => self.books.ended.take().expect("a failure leaves its error"),
             _ if self.step.wants() == 0 => Ok(()),

@@ -100,7 +100,11 @@ impl<K, T, R, F, U> Keyed<K, T, R, F, U> {
 
     #[inline(always)]
     fn value(&mut self, bucket: usize) -> &mut Option<(T, R)> {
-        &mut self.table.get_bucket_mut(bucket).expect("the bucket is in use").value
+        &mut self
+            .table
+            .get_bucket_mut(bucket)
+            .expect("the bucket is in use")
+            .value
     }
 
     #[inline]
@@ -161,8 +165,12 @@ where
 
     #[inline(always)]
     fn update(&mut self, slot: usize, entry: (T, R)) -> Option<(T, R)> {
-        let pending = self.table.get_bucket_mut(slot).and_then(|slot| slot.value.as_mut());
-        self.update.update(pending.expect("the key is pending"), entry)
+        let pending = self
+            .table
+            .get_bucket_mut(slot)
+            .and_then(|slot| slot.value.as_mut());
+        self.update
+            .update(pending.expect("the key is pending"), entry)
     }
 
     #[inline]
