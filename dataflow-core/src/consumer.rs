@@ -3,7 +3,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use crate::pump::Pump;
-use crate::{Accept, Error, Name, NodeId, Outcome, Plan, Publisher, Role, Scope, Stage};
+use crate::{Accept, Error, Name, Node, NodeId, Outcome, Plan, Publisher, Role, Scope, Stage};
 
 /// The end of a fused run: it takes items, settles their receipts, and gives a result.
 pub trait Consumer<T, R>: Accept<T, R> {
@@ -60,7 +60,8 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Terminal<P, C> {
 
     pub(crate) fn describe(&self, plan: &mut Plan) -> NodeId {
         let input = self.publisher.describe(plan);
-        plan.add(&self.stage, Role::Sink, [input], self.consumer.holds())
+        let node = Node::of(&self.stage).with_role(Role::Sink).after([input]);
+        plan.add(node.holding::<P::Item>(self.consumer.holds()))
     }
 
     pub(crate) fn start(self, scope: &Scope) -> Pump<P, C> {

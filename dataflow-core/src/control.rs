@@ -165,14 +165,18 @@ impl Drop for Membership {
 /// A stage's line to its graph, from [`Scope::signals`](crate::Scope::signals). Outside a graph,
 /// and by default, it is silent.
 #[derive(Clone, Default)]
-pub struct Signals(pub(crate) Option<Arc<Control>>);
+pub struct Signals {
+    pub(crate) graph: Option<Arc<Control>>,
+    /// A stage downstream deals with errors, so they are not the graph's concern.
+    pub(crate) errors_handled: bool,
+}
 
 impl Signals {
     /// How a source should end now, if the graph is draining or has failed. A source checks it at
     /// the start of each poll; its task is woken when the answer changes.
     #[inline]
     pub fn stop(&self) -> Option<Outcome> {
-        let control = self.0.as_ref()?;
+        let control = self.graph.as_ref()?;
         control
             .has_reached(Phase::Draining)
             .then(|| control.outcome())
@@ -181,7 +185,7 @@ impl Signals {
     /// Tells the graph of an error that is queued behind items, so that a stalled sink cannot
     /// hide it.
     pub fn fail(&self, error: &Error) {
-        if let Some(control) = &self.0 {
+        if let (Some(control), false) = (&self.graph, self.errors_handled) {
             control.advance(Phase::Draining, Some(error.clone()));
         }
     }

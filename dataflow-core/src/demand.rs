@@ -105,6 +105,19 @@ impl<S> Demand<S> {
         self.budget.left() == 0
     }
 
+    /// Runs `poll` with a budget of at most `items`, and gives how much of it was spent. A merge
+    /// uses it to give each input a turn. If the turn was used up, the input has to be polled
+    /// again before the task sleeps.
+    #[inline(always)]
+    pub fn at_most<O>(&mut self, items: usize, poll: impl FnOnce(&mut Self) -> O) -> (O, usize) {
+        let lent = items.min(self.budget.emit);
+        let kept = std::mem::replace(&mut self.budget.emit, lent) - lent;
+        let polled = poll(self);
+        let spent = lent - self.budget.emit;
+        self.budget.emit += kept;
+        (polled, spent)
+    }
+
     /// Polls `input` into an operator's own storage, on this demand's budget.
     #[inline(always)]
     pub fn pull<P: Publisher>(

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::task::Context;
 
-use crate::edge::{Outlet, Outlets, Staging, Standing, Upstream};
+use crate::edge::{Outlet, Outlets, Staging, Standing, outputs};
 use crate::policy::Overflow;
 use crate::{Accept, Name, Outcome, Publisher, Receipt, Unbounded, kind};
 
@@ -15,15 +15,10 @@ pub fn fan_out<P>(
 where
     P: Publisher<Item: Clone + Send + 'static, Receipt: Send + 'static> + Send + 'static,
 {
-    let names: Vec<Name> = names.into_iter().map(Into::into).collect();
-    let (branches, sockets): (_, Vec<_>) = names.iter().map(|_| Outlet::new()).unzip();
-    let broadcast = Broadcast {
+    outputs(input, names, |branches| Broadcast {
         staging: Staging::new(),
         branches,
-    };
-    let upstream = Upstream::new(names.join(", ").into(), [(input, broadcast)]);
-    let branch = |(name, socket)| Unbounded::new(name, Some(upstream.clone()), vec![socket]);
-    names.into_iter().zip(sockets).map(branch).collect()
+    })
 }
 
 struct Broadcast<T, R> {
@@ -78,8 +73,7 @@ impl<T: Clone, R: Receipt> Outlets for Broadcast<T, R> {
         if !self.staging.items.is_empty() {
             self.distribute();
         }
-        let standings = self.branches.iter_mut().map(|branch| branch.publish(cx));
-        let standing = standings.fold(Standing::NONE, Standing::and);
+        let standing = self.branches.publish(cx);
         self.branches.retain(|branch| !branch.is_closed());
         let grant = self.branches.iter().map(Accept::room).min();
         self.staging.allow(grant.unwrap_or(0));
@@ -91,8 +85,6 @@ impl<T: Clone, R: Receipt> Outlets for Broadcast<T, R> {
             // Left only by a panic in `clone`. The branch counts them as cancelled.
             branch.staging.items.append(&mut self.staging.items);
         }
-        for branch in &mut self.branches {
-            branch.end(outcome);
-        }
+        self.branches.end(outcome);
     }
 }

@@ -9,8 +9,8 @@ use futures::channel::oneshot;
 
 use crate::control::{Control, Membership, Phase};
 use crate::{
-    Consumer, Error, ErrorKind, Name, Outcome, Pace, Plan, Publisher, Role, Scope, Signals,
-    Snapshot, Terminal,
+    Consumer, Error, ErrorKind, Name, Outcome, Pace, Plan, Publisher, Role, Scope, Snapshot,
+    Terminal,
 };
 
 /// Sinks that run together, with all that feeds them: one ledger, one drain, one outcome.
@@ -88,7 +88,7 @@ impl Graph {
         let control = Arc::new(Control::default());
         // Counts as a task, so that an early finisher cannot make the graph look finished.
         let _starting = Membership::new(control.clone());
-        let scope = Scope::new(Signals(Some(control.clone())), self.pace);
+        let scope = Scope::new(control.clone(), self.pace);
         let running = Running {
             monitor: Monitor(control),
             grace: self.grace,

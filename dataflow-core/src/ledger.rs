@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use crate::policy::Overflow;
 use crate::sync::AtomicU64;
-use crate::{Name, Receipt};
+use crate::{Level, Name, Receipt};
 
 /// Why an item was not delivered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -78,6 +78,12 @@ impl fmt::Display for Reason {
     }
 }
 
+impl Serialize for Reason {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
 /// Discarded items by [`Reason`]. Serialises as a map of the reasons that occurred.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Discards([u64; Reason::ALL.len()]);
@@ -116,8 +122,7 @@ impl fmt::Debug for Discards {
 
 impl Serialize for Discards {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let counts: Vec<_> = self.iter().map(|(why, n)| (why.as_str(), n)).collect();
-        serializer.collect_map(counts)
+        serializer.collect_map(self.iter().collect::<Vec<_>>())
     }
 }
 
@@ -206,6 +211,16 @@ pub(crate) fn dispose<T, R: Receipt>(
 /// Anything with a line among a snapshot's edges.
 pub(crate) trait Gauge: Send + Sync {
     fn read(&self) -> EdgeSnapshot;
+
+    /// The part of `read` that is wanted often.
+    fn level(&self) -> Level {
+        let edge = self.read();
+        Level {
+            queued: edge.queued,
+            capacity: edge.capacity,
+            offered: edge.offered,
+        }
+    }
 }
 
 /// An edge's running totals, kept under its lock.

@@ -20,9 +20,11 @@ mod ledger;
 mod pace;
 mod plan;
 pub mod policy;
+mod prefix;
 mod publisher;
 mod pump;
 mod receipt;
+mod route;
 mod scope;
 mod stage;
 mod step;
@@ -36,7 +38,10 @@ pub use capacity::{Capacity, CapacityError};
 pub use consumer::{Consumer, Run, Terminal};
 pub use control::Signals;
 pub use demand::{Accept, Demand, Permit};
-pub use edge::{Edge, HotInlet, Inlet, Offer, SendError, Unbounded, hot, inlet, kind};
+pub use edge::{
+    Depth, Edge, HotInlet, Inlet, Level, Offer, SendError, Unbounded, hot, inlet,
+    inlet_with_receipts, kind,
+};
 pub use error::{BoxError, Error, ErrorKind, Outcome};
 pub use fan_in::{FanIn, fan_in};
 pub use fan_out::fan_out;
@@ -45,8 +50,10 @@ pub use input::Input;
 pub use ledger::{Discards, EdgeSnapshot, Reason, Snapshot, StageSnapshot};
 pub use pace::Pace;
 pub use plan::{Node, NodeId, Plan, Role};
+pub use prefix::Within;
 pub use publisher::{Progress, Publisher};
 pub use receipt::Receipt;
+pub use route::{balance, partition};
 pub use scope::Scope;
 pub use stage::{Name, Stage};
 pub use step::{Hooked, Step, Stepped, Verdict};

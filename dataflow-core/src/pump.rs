@@ -9,7 +9,7 @@ use crate::control::Membership;
 use crate::pace::{Next, Pacer, Stopwatch};
 use crate::stage::on_unwind;
 use crate::sync::{Spawner, yield_task};
-use crate::{Accept, Consumer, Demand, Error, Outcome, Progress, Publisher, Scope, Stage};
+use crate::{Accept, Consumer, Demand, Error, Outcome, Progress, Publisher, Scope, Signals, Stage};
 
 pub(crate) struct Pump<P, C> {
     /// Dropped the moment it ends, which cancels all that feeds it.
@@ -20,6 +20,7 @@ pub(crate) struct Pump<P, C> {
     publisher_stage: Stage,
     consumer_stage: Stage,
     pacer: Pacer,
+    signals: Signals,
     /// Last, so that the graph counts the task until all that it owns has been dropped.
     membership: Option<Membership>,
 }
@@ -35,11 +36,12 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
     pub(crate) fn start(
         mut publisher: P,
         consumer: C,
-        consumer_stage: Stage,
+        mut consumer_stage: Stage,
         scope: &Scope,
         stages_items: bool,
     ) -> Self {
         let membership = scope.join();
+        consumer_stage.start_unlisted(scope);
         let mut scope = scope.for_task();
         publisher.start(&mut scope);
         Self {
@@ -49,6 +51,7 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
             outcome: Ok(()),
             consumer_stage,
             pacer: Pacer::new(&scope, stages_items),
+            signals: scope.signals(),
             membership,
         }
     }
@@ -96,9 +99,8 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
         let consumer = present(&mut self.consumer);
         let closed = self.consumer_stage.catch(|| consumer.poll_close(cx));
         let closed = closed.unwrap_or_else(|panic| Poll::Ready(Err(panic)));
-        if let (Poll::Pending, Err(error), Some(graph)) = (&closed, &self.outcome, &self.membership)
-        {
-            graph.fail(error.clone());
+        if let (Poll::Pending, Err(error)) = (&closed, &self.outcome) {
+            self.signals.fail(error);
         }
         closed.map(|closed| self.outcome.clone().and(closed))
     }

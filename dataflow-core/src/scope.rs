@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
-use crate::control::Membership;
+use crate::control::{Control, Membership};
 use crate::ledger::{Gauge, Tally};
+use crate::prefix::Prefix;
 use crate::{Name, Pace, Signals};
 
 /// What a publisher is started in: its graph's ledger, signals and pace.
@@ -11,18 +12,25 @@ use crate::{Name, Pace, Signals};
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
     signals: Signals,
+    /// The graph that counts its stages' discards, even where it gets no signals.
+    ledger: Signals,
     pace: Pace,
+    pub(crate) prefix: Prefix,
     has_edge: bool,
     conflated: bool,
 }
 
 impl Scope {
-    pub(crate) fn new(signals: Signals, pace: Pace) -> Self {
+    pub(crate) fn new(graph: Arc<Control>, pace: Pace) -> Self {
+        let signals = Signals {
+            graph: Some(graph),
+            errors_handled: false,
+        };
         Self {
+            ledger: signals.clone(),
             signals,
             pace,
-            has_edge: false,
-            conflated: false,
+            ..Self::default()
         }
     }
 
@@ -37,6 +45,35 @@ impl Scope {
         self.conflated
     }
 
+    /// Starts the input of an operator that deals with errors, so that an error on its way there
+    /// does not fail the graph.
+    pub fn handling_errors(&mut self, start: impl FnOnce(&mut Self)) {
+        let before = std::mem::replace(&mut self.signals.errors_handled, true);
+        start(self);
+        self.signals.errors_handled = before;
+    }
+
+    /// A scope to keep, and to clone for each stream that an operator makes from an item.
+    ///
+    /// Such a stream is part of an item that has been accepted, so a drain does not stop it. Its
+    /// stages count their discards in the graph's ledger; its edges, which come and go, are not
+    /// listed there.
+    pub fn for_inner_streams(&self) -> Self {
+        Self {
+            signals: Signals::default(),
+            ..self.for_task()
+        }
+    }
+
+    /// The scope of another task in the same graph.
+    pub(crate) fn for_task(&self) -> Self {
+        Self {
+            has_edge: false,
+            conflated: false,
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn has_edge(&self) -> bool {
         self.has_edge
     }
@@ -45,24 +82,19 @@ impl Scope {
         self.pace
     }
 
-    /// The scope of another task in the same graph.
-    pub(crate) fn for_task(&self) -> Self {
-        Self::new(self.signals(), self.pace)
-    }
-
     pub(crate) fn join(&self) -> Option<Membership> {
-        self.signals.0.clone().map(Membership::new)
+        self.signals.graph.clone().map(Membership::new)
     }
 
     pub(crate) fn add_edge(&mut self, edge: Arc<dyn Gauge>, conflates: bool) {
         self.has_edge = true;
         self.conflated |= conflates;
-        if let Some(control) = &self.signals.0 {
+        if let Some(control) = &self.signals.graph {
             control.add_edge(edge);
         }
     }
 
     pub(crate) fn tally(&self, name: &Name) -> Option<Arc<Tally>> {
-        Some(self.signals.0.as_ref()?.tally(name))
+        Some(self.ledger.graph.as_ref()?.tally(name))
     }
 }

@@ -43,9 +43,15 @@ impl Stage {
         self.name = name.into();
     }
 
-    /// Opens its line in the graph's ledger.
+    /// Takes its full name, and opens its line in the graph's ledger.
     pub fn start(&mut self, scope: &mut Scope) {
+        self.start_unlisted(scope);
         self.tally = scope.tally(&self.name);
+    }
+
+    /// For an edge, which keeps its own counts.
+    pub(crate) fn start_unlisted(&mut self, scope: &Scope) {
+        scope.prefix.apply(&mut self.name);
     }
 
     /// Counts `items` as discarded. Call it once for each burst, not for each item.

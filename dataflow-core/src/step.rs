@@ -4,8 +4,8 @@ use std::mem::take;
 use std::task::Context;
 
 use crate::{
-    Accept, BoxError, Demand, Name, NodeId, Outcome, Plan, Progress, Publisher, Reason, Receipt,
-    Scope, Stage,
+    Accept, BoxError, Demand, Name, Node, NodeId, Outcome, Plan, Progress, Publisher, Reason,
+    Receipt, Scope, Stage,
 };
 
 /// An operator that gives at most one item for each that it takes.
@@ -179,7 +179,11 @@ impl<P: Publisher, S: Step<P::Item>> Publisher for Stepped<P, S> {
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
         let input = self.input.describe(plan);
-        plan.stage(&self.books.stage, [input], self.step.holds())
+        let node = Node::of(&self.books.stage).after([input]);
+        plan.add(
+            node.holding::<P::Item>(self.step.holds())
+                .losing(self.books.reason),
+        )
     }
 
     fn start(&mut self, scope: &mut Scope) {

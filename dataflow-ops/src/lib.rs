@@ -29,6 +29,8 @@ mod edges;
 mod refreshed;
 pub mod sink;
 pub mod source;
+#[cfg(feature = "testkit")]
+pub mod testkit;
 pub mod transform;
 
 pub use dataflow_core::*;

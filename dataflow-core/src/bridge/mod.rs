@@ -7,12 +7,13 @@ use std::mem::take;
 use std::sync::Arc;
 use std::task::Context;
 
+use futures::future::Either;
 use pool::{Finished, Pool, Settings};
 
 use crate::policy::Overflow;
 use crate::{
-    Accept, Capacity, Demand, Input, Name, NodeId, Plan, Progress, Publisher, Reason, Role, Scope,
-    Stage,
+    Accept, Capacity, Demand, Input, Name, Node, NodeId, Plan, Progress, Publisher, Reason, Role,
+    Scope, Stage,
 };
 
 type PoolOf<P, U, F> = Pool<<P as Publisher>::Item, U, <P as Publisher>::Receipt, F>;
@@ -129,21 +130,24 @@ where
     fn describe(&self, plan: &mut Plan) -> NodeId {
         let input = self.input.describe(plan);
         let running = self.pool.as_ref().map(|pool| &pool.settings);
-        let capacity = self
+        let settings = self
             .settings
             .as_ref()
             .or(running)
-            .map_or(0, |settings| settings.window);
+            .expect("it has one or the other");
         let role = Role::Edge {
-            capacity,
+            capacity: settings.window,
             policy: Overflow::Wait,
             conflates: false,
         };
-        plan.add(&self.stage, role, input, capacity)
+        let mut node = Node::of(&self.stage).with_role(role).after(input);
+        node.reorders = !settings.ordered;
+        plan.add(node.holding::<Either<P::Item, U>>(settings.window))
     }
 
     fn start(&mut self, scope: &mut Scope) {
         self.input.start(scope);
+        self.stage.start_unlisted(scope);
         let mut settings = self.settings.take().expect("the bridge starts once");
         settings.stage = self.stage.clone();
         if scope.is_conflated() {

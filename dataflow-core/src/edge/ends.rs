@@ -9,7 +9,7 @@ use super::inlet::Offer;
 use super::waiters::Ticket;
 use crate::ledger::Gauge;
 use crate::policy::Overflow;
-use crate::{Error, Name, Outcome};
+use crate::{Error, Name, Outcome, Reason};
 
 /// What is fixed when an edge is made.
 pub(crate) struct Bounds {
@@ -22,6 +22,18 @@ pub(crate) struct Bounds {
 impl Bounds {
     pub(super) fn capacity(&self) -> usize {
         self.lanes * self.lane_capacity
+    }
+
+    /// Why it may give up items without telling whoever offered them.
+    pub(super) fn losses(&self) -> Vec<Reason> {
+        let superseded = self.conflates.then_some(Reason::Superseded);
+        let overflow = match self.policy {
+            Overflow::Wait | Overflow::Reject | Overflow::Fail => None,
+            // A single latest value is replaced, and so never overflows.
+            Overflow::DropOldest if self.conflates && self.lane_capacity == 1 => None,
+            policy => Some(policy.reason()),
+        };
+        superseded.into_iter().chain(overflow).collect()
     }
 
     /// Whether private buffers count against the capacity.
@@ -42,7 +54,7 @@ pub(super) trait AnyEdge<T, R>: Gauge {
 
     /// Offers one item from an inlet. One that has to wait comes back as `Err`, and `waiter` is
     /// woken when it may try again.
-    fn offer(&self, item: T, waiter: Option<Waiter<'_>>) -> Result<Offer<T>, T>;
+    fn offer(&self, entry: (T, R), waiter: Option<Waiter<'_>>) -> Result<Offer<(T, R)>, (T, R)>;
 
     /// Takes an inlet's sender off the waiting list, counting its item if that is handed back.
     fn withdraw(&self, ticket: &mut Ticket, handed_back: bool);

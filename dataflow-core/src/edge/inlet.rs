@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::ends::{AnyEdge, Waiter};
 use super::{Edge, Unbounded, kind};
-use crate::{BoxError, Error, ErrorKind, Name, Reason};
+use crate::{BoxError, Error, ErrorKind, Name, Reason, Receipt};
 
 /// A source that cannot be slowed: a callback, a multicast socket, a timer.
 ///
@@ -22,6 +22,11 @@ pub fn hot<T>(name: impl Into<Name>) -> Unbounded<T, (), kind::Hot> {
 /// It needs a bound and a policy, which gives its [`Inlet`] and its [`Edge`].
 #[doc(alias = "channel", alias = "queue")]
 pub fn inlet<T>(name: impl Into<Name>) -> Unbounded<T, (), kind::Waiting> {
+    Unbounded::new(name.into(), None, Vec::new())
+}
+
+/// An [`inlet`] whose items come with receipts, for a source that wants acknowledgement.
+pub fn inlet_with_receipts<T, R>(name: impl Into<Name>) -> Unbounded<T, R, kind::Waiting> {
     Unbounded::new(name.into(), None, Vec::new())
 }
 
@@ -44,6 +49,27 @@ impl<T> Offer<T> {
     /// Whether the item went into the edge.
     pub fn is_accepted(&self) -> bool {
         matches!(self, Self::Queued | Self::Displaced(_))
+    }
+
+    #[inline]
+    fn map<U>(self, f: impl FnOnce(T) -> U) -> Offer<U> {
+        match self {
+            Self::Queued => Offer::Queued,
+            Self::Displaced(reason) => Offer::Displaced(reason),
+            Self::Discarded(reason) => Offer::Discarded(reason),
+            Self::Rejected(item) => Offer::Rejected(f(item)),
+            Self::Closed(item) => Offer::Closed(f(item)),
+        }
+    }
+
+    #[inline]
+    fn into_result(self) -> Result<(), SendError<T>> {
+        match self {
+            Self::Queued | Self::Displaced(_) => Ok(()),
+            Self::Discarded(reason) => Err(SendError::Discarded(reason)),
+            Self::Rejected(item) => Err(SendError::Full(item)),
+            Self::Closed(item) => Err(SendError::Closed(item)),
+        }
     }
 }
 
@@ -92,7 +118,7 @@ impl<T, R> Drop for Door<T, R> {
 /// The producer's end of a [`hot`] source. The stream completes when its last clone is dropped.
 pub struct HotInlet<T, R = ()>(Arc<Door<T, R>>);
 
-impl<T, R> HotInlet<T, R> {
+impl<T, R: Receipt> HotInlet<T, R> {
     pub(super) fn new(edge: &Edge<T, R>) -> Self {
         Self(Arc::new(Door {
             edge: edge.edge.clone(),
@@ -103,10 +129,15 @@ impl<T, R> HotInlet<T, R> {
     /// Offers `item`. It never waits for the consumer, and works on any thread, with no runtime.
     #[inline]
     pub fn offer(&self, item: T) -> Offer<T> {
-        self.0.edge.offer(item, None).unwrap_or_else(|item| {
-            self.0.edge.withdraw(&mut None, true);
-            Offer::Rejected(item)
-        })
+        let offer = self
+            .0
+            .edge
+            .offer((item, R::default()), None)
+            .unwrap_or_else(|entry| {
+                self.0.edge.withdraw(&mut None, true);
+                Offer::Rejected(entry)
+            });
+        offer.map(|(item, _)| item)
     }
 
     /// Ends the stream with an error, after what is queued.
@@ -119,7 +150,7 @@ impl<T, R> HotInlet<T, R> {
 /// The producer's end of an [`inlet`]. The stream completes when its last clone is dropped.
 pub struct Inlet<T, R = ()>(HotInlet<T, R>);
 
-impl<T, R> Inlet<T, R> {
+impl<T, R: Receipt> Inlet<T, R> {
     pub(super) fn new(edge: &Edge<T, R>) -> Self {
         Self(HotInlet::new(edge))
     }
@@ -135,7 +166,8 @@ impl<T, R> Inlet<T, R> {
     /// Dropping the future drops the item unsent. [`send_timeout`](Self::send_timeout) hands it
     /// back instead.
     pub async fn send(&self, item: T) -> Result<(), SendError<T>> {
-        self.send_within(item, None).await
+        let offer = self.send_within((item, R::default()), None).await;
+        offer.map(|(item, _)| item).into_result()
     }
 
     /// Like [`send`](Self::send), but waits no longer than `timeout`.
@@ -144,7 +176,17 @@ impl<T, R> Inlet<T, R> {
     ///
     /// [`SendError::Full`] with the item, if no room came in time.
     pub async fn send_timeout(&self, item: T, timeout: Duration) -> Result<(), SendError<T>> {
-        self.send_within(item, Some(timeout)).await
+        let offer = self.send_within((item, R::default()), Some(timeout)).await;
+        offer.map(|(item, _)| item).into_result()
+    }
+
+    /// Like [`send`](Self::send), with the receipt that travels beside the item.
+    ///
+    /// # Errors
+    ///
+    /// If the item did not go into the edge.
+    pub async fn send_with_receipt(&self, item: T, receipt: R) -> Result<(), SendError<(T, R)>> {
+        self.send_within((item, receipt), None).await.into_result()
     }
 
     /// Offers `item` without waiting. If it would have had to wait, it is handed back.
@@ -159,20 +201,14 @@ impl<T, R> Inlet<T, R> {
     }
 
     #[inline]
-    async fn send_within(&self, item: T, timeout: Option<Duration>) -> Result<(), SendError<T>> {
-        let offer = match self.0.0.edge.offer(item, None) {
+    async fn send_within(&self, entry: (T, R), timeout: Option<Duration>) -> Offer<(T, R)> {
+        match self.0.0.edge.offer(entry, None) {
             Ok(offer) => offer,
-            Err(item) => self.wait_for_room(item, timeout).await,
-        };
-        match offer {
-            Offer::Queued | Offer::Displaced(_) => Ok(()),
-            Offer::Discarded(reason) => Err(SendError::Discarded(reason)),
-            Offer::Rejected(item) => Err(SendError::Full(item)),
-            Offer::Closed(item) => Err(SendError::Closed(item)),
+            Err(entry) => self.wait_for_room(entry, timeout).await,
         }
     }
 
-    async fn wait_for_room(&self, item: T, timeout: Option<Duration>) -> Offer<T> {
+    async fn wait_for_room(&self, item: (T, R), timeout: Option<Duration>) -> Offer<(T, R)> {
         let edge = &*self.0.0.edge;
         let patience = edge.bounds().policy.patience();
         let limit = timeout.into_iter().chain(patience).min();

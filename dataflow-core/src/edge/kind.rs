@@ -2,6 +2,7 @@
 //! [policies](crate::policy) the edge can have, and what giving it a bound returns.
 
 use super::{Edge, HotInlet, Inlet};
+use crate::Receipt;
 
 /// One or more tasks.
 #[derive(Debug)]
@@ -19,7 +20,7 @@ pub enum Waiting {}
 #[derive(Debug)]
 pub enum Branch {}
 
-/// A branch of a fan-out that never stalls the others.
+/// A task that must never wait: a decoupled branch of a fan-out, or a hot source such as a timer.
 #[derive(Debug)]
 pub enum Decoupled {}
 
@@ -43,14 +44,14 @@ pub trait Kind: sealed::Sealed {
     type Bounded<T, R>;
 
     #[doc(hidden)]
-    fn bounded<T, R>(edge: Edge<T, R>) -> Self::Bounded<T, R>;
+    fn bounded<T, R: Receipt>(edge: Edge<T, R>) -> Self::Bounded<T, R>;
 }
 
 #[diagnostic::do_not_recommend]
 impl Kind for Tasks {
     type Bounded<T, R> = Edge<T, R>;
 
-    fn bounded<T, R>(edge: Edge<T, R>) -> Edge<T, R> {
+    fn bounded<T, R: Receipt>(edge: Edge<T, R>) -> Edge<T, R> {
         edge
     }
 }
@@ -59,7 +60,7 @@ impl Kind for Tasks {
 impl Kind for Decoupled {
     type Bounded<T, R> = Edge<T, R>;
 
-    fn bounded<T, R>(edge: Edge<T, R>) -> Edge<T, R> {
+    fn bounded<T, R: Receipt>(edge: Edge<T, R>) -> Edge<T, R> {
         edge
     }
 }
@@ -68,7 +69,7 @@ impl Kind for Decoupled {
 impl Kind for Hot {
     type Bounded<T, R> = (HotInlet<T, R>, Edge<T, R>);
 
-    fn bounded<T, R>(edge: Edge<T, R>) -> Self::Bounded<T, R> {
+    fn bounded<T, R: Receipt>(edge: Edge<T, R>) -> Self::Bounded<T, R> {
         (HotInlet::new(&edge), edge)
     }
 }
@@ -77,7 +78,7 @@ impl Kind for Hot {
 impl Kind for Waiting {
     type Bounded<T, R> = (Inlet<T, R>, Edge<T, R>);
 
-    fn bounded<T, R>(edge: Edge<T, R>) -> Self::Bounded<T, R> {
+    fn bounded<T, R: Receipt>(edge: Edge<T, R>) -> Self::Bounded<T, R> {
         (Inlet::new(&edge), edge)
     }
 }

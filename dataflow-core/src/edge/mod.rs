@@ -14,6 +14,7 @@
 //! Whoever finds nothing to do leaves its waker under the same lock that showed it so, which is
 //! why no wake-up is lost. Wakers, hooks and the dropping of items all run after the lock.
 
+mod depth;
 mod ends;
 mod fifo;
 mod hand;
@@ -31,13 +32,14 @@ mod unbounded;
 mod upstream;
 mod waiters;
 
-pub use inlet::{HotInlet, Inlet, Offer, SendError, hot, inlet};
+pub use depth::{Depth, Level};
+pub use inlet::{HotInlet, Inlet, Offer, SendError, hot, inlet, inlet_with_receipts};
 pub(crate) use outlet::{Outlet, Outlets, Standing};
 pub use reader::Edge;
 pub(crate) use staging::Staging;
 pub(crate) use store::transfer;
 pub use unbounded::Unbounded;
-pub(crate) use upstream::Upstream;
+pub(crate) use upstream::{Upstream, outputs};
 
 /// The most items that a producer stages for an edge that hands out no credit.
 const STAGING: usize = 256;

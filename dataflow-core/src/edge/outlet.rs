@@ -136,7 +136,7 @@ pub(crate) struct Standing {
 
 impl Standing {
     /// The standing of no outlets at all.
-    pub(crate) const NONE: Self = Self {
+    const NONE: Self = Self {
         closed: true,
         flushed: true,
     };
@@ -160,6 +160,17 @@ impl<T, R> Outlets for Outlet<T, R> {
 
     fn end(&mut self, outcome: &Outcome) {
         self.finish(Some(outcome.clone()));
+    }
+}
+
+impl<T, R> Outlets for Vec<Outlet<T, R>> {
+    fn publish(&mut self, cx: &mut Context<'_>) -> Standing {
+        let standings = self.iter_mut().map(|outlet| outlet.publish(cx));
+        standings.fold(Standing::NONE, Standing::and)
+    }
+
+    fn end(&mut self, outcome: &Outcome) {
+        self.iter_mut().for_each(|outlet| outlet.end(outcome));
     }
 }
 

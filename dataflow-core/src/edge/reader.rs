@@ -9,7 +9,7 @@ use super::hand::Hand;
 use super::upstream::Upstream;
 use crate::pace::STAGING_STRIDE;
 use crate::{
-    Accept, Demand, NodeId, Plan, Progress, Publisher, Receipt, Role, Scope, Signals, Stage,
+    Accept, Demand, Node, NodeId, Plan, Progress, Publisher, Receipt, Role, Scope, Signals, Stage,
 };
 
 /// An edge that has a bound and a policy, and so is a publisher.
@@ -114,10 +114,13 @@ impl<T, R: Receipt> Publisher for Edge<T, R> {
             policy: bounds.policy,
             conflates: bounds.conflates,
         };
-        plan.add(&self.stage, role, inputs, bounds.capacity() + private)
+        let mut node = Node::of(&self.stage).with_role(role).after(inputs);
+        node.loses = bounds.losses();
+        plan.add(node.holding::<T>(bounds.capacity() + private))
     }
 
     fn start(&mut self, scope: &mut Scope) {
+        self.stage.start_unlisted(scope);
         self.edge.rename(self.stage.name().clone());
         if let Feed::Tasks(_, upstream) = &mut self.feed
             && let Some(upstream) = upstream.take()

@@ -16,7 +16,7 @@ use super::store::{Entry, Place, Store};
 use super::waiters::{Ticket, Waiters};
 use crate::ledger::{Gauge, Hook, dispose};
 use crate::sync::{AtomicUsize, Mutex, Wakeups, register};
-use crate::{EdgeSnapshot, Error, ErrorKind, Name, Outcome, Reason};
+use crate::{EdgeSnapshot, Error, ErrorKind, Level, Name, Outcome, Reason};
 
 pub(super) struct Shared<S: Store> {
     pub(super) bounds: Bounds,
@@ -90,14 +90,14 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
         Box::new(TaskPort::new(self, writer))
     }
 
-    fn offer(&self, item: S::Item, waiter: Option<Waiter>) -> Result<Offer<S::Item>, S::Item> {
-        let key = S::key(&self.keyer, &item);
+    fn offer(&self, entry: Entry<S>, waiter: Option<Waiter>) -> Result<Offer<Entry<S>>, Entry<S>> {
+        let key = S::key(&self.keyer, &entry.0);
         let policy = self.bounds.policy;
         let mut wakeups = Wakeups::default();
         let mut state = self.state.lock();
         if state.closed.is_some() {
             state.counts.refuse(Reason::Rejected, 1);
-            return Ok(Offer::Closed(item));
+            return Ok(Offer::Closed(entry));
         }
         let place = state.store.place(0, &key);
         let overdue = waiter.as_ref().is_some_and(|waiter| waiter.overdue);
@@ -105,14 +105,13 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
             if let Some(waiter) = waiter {
                 state.waiters[0].join(waiter.ticket, waiter.waker);
             }
-            return Err(item);
+            return Err(entry);
         }
 
         let mut discarded = None;
-        let keyed = (key, (item, S::Receipt::default()));
         let mut state =
             scopeguard::guard(state, |mut state| state.counts.refuse(Reason::Failed, 1));
-        let admission = state.admit(policy, (0, place), keyed, |entry, reason| {
+        let admission = state.admit(policy, (0, place), (key, entry), |entry, reason| {
             discarded = Some((entry, reason));
         });
         let mut state = ScopeGuard::into_inner(state);
@@ -124,8 +123,8 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
         drop(state);
         drop(wakeups);
 
-        if let Some(((item, _), _)) = discarded.take_if(|(_, reason)| *reason == Reason::Rejected) {
-            return Ok(Offer::Rejected(item));
+        if let Some((entry, _)) = discarded.take_if(|(_, reason)| *reason == Reason::Rejected) {
+            return Ok(Offer::Rejected(entry));
         }
         dispose(self.hook.as_ref(), discarded);
         Ok(match admission {
@@ -205,6 +204,15 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
 }
 
 impl<S: Store> Gauge for Shared<S> {
+    fn level(&self) -> Level {
+        let state = self.state.lock();
+        Level {
+            queued: state.store.len() + self.in_hand.load(Relaxed),
+            capacity: self.bounds.capacity(),
+            offered: state.counts.offered,
+        }
+    }
+
     fn read(&self) -> EdgeSnapshot {
         let state = self.state.lock();
         let in_hand = self.in_hand.load(Relaxed);

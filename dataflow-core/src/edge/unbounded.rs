@@ -16,7 +16,7 @@ use super::store::Store;
 use super::upstream::Upstream;
 use crate::ledger::Hook;
 use crate::policy::{Overflow, Suits, Wait};
-use crate::{Capacity, Name, Reason, Receipt, Stage};
+use crate::{Capacity, Depth, Name, Reason, Receipt, Stage};
 
 /// An edge that has no bound yet. It is no [`Publisher`](crate::Publisher), so nothing can run it.
 ///
@@ -26,6 +26,7 @@ use crate::{Capacity, Name, Reason, Receipt, Stage};
 pub struct Unbounded<T, R = (), K = kind::Tasks> {
     name: Name,
     hook: Option<Hook<T>>,
+    depth: Option<Depth>,
     /// Absent if an inlet feeds it.
     upstream: Option<Upstream>,
     sockets: Vec<Socket<T, R>>,
@@ -37,6 +38,7 @@ impl<T, R, K> Unbounded<T, R, K> {
         Self {
             name,
             hook: None,
+            depth: None,
             upstream,
             sockets,
             kind: PhantomData,
@@ -52,11 +54,30 @@ impl<T, R, K> Unbounded<T, R, K> {
         self
     }
 
+    /// Lets `depth` read how full the edge is.
+    ///
+    /// # Panics
+    ///
+    /// When the edge gets its bound, if another edge reports to `depth` already.
+    pub fn report_depth(mut self, depth: &Depth) -> Self {
+        self.depth = Some(depth.clone());
+        self
+    }
+
     fn into_kind<L>(self) -> Unbounded<T, R, L> {
         Unbounded {
             hook: self.hook,
+            depth: self.depth,
             ..Unbounded::new(self.name, self.upstream, self.sockets)
         }
+    }
+}
+
+impl<T, R> Unbounded<T, R> {
+    /// Marks what feeds the edge as hot: a timer, or a socket that has to be read whatever the
+    /// consumer does. A policy that waits then does not compile.
+    pub fn hot(self) -> Unbounded<T, R, kind::Decoupled> {
+        self.into_kind()
     }
 }
 
@@ -180,6 +201,9 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
         };
         let state = State::new(self.name.clone(), store, bounds.lanes, writers);
         let edge: Arc<dyn AnyEdge<T, R>> = Arc::new(Shared::new(bounds, state, keyer, self.hook));
+        if let Some(depth) = self.depth {
+            depth.attach(Arc::<dyn AnyEdge<T, R>>::downgrade(&edge));
+        }
         for (writer, socket) in self.sockets.into_iter().enumerate() {
             // If the task has gone, dropping its port closes the edge with an error.
             let _ = socket.send(edge.clone().port(writer));

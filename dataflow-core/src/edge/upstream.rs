@@ -1,9 +1,9 @@
 use std::sync::Arc;
 
-use super::outlet::{Outlets, Writer};
+use super::outlet::{Outlet, Outlets, Writer};
 use crate::pump::Pump;
 use crate::sync::Mutex;
-use crate::{Accept, Name, NodeId, Plan, Publisher, Scope, Stage};
+use crate::{Accept, Name, NodeId, Plan, Publisher, Scope, Stage, Unbounded};
 
 /// The tasks that feed one or more edges. They start with the first of those edges.
 #[derive(Clone)]
@@ -38,6 +38,23 @@ impl Upstream {
             task.spawn(scope);
         }
     }
+}
+
+/// An edge for each of `names`, all fed by one task that ends in `arrange`'s outlets.
+pub(crate) fn outputs<P, O, K>(
+    input: P,
+    names: impl IntoIterator<Item: Into<Name>>,
+    arrange: impl FnOnce(Vec<Outlet<P::Item, P::Receipt>>) -> O,
+) -> Vec<Unbounded<P::Item, P::Receipt, K>>
+where
+    P: Publisher + Send + 'static,
+    O: Outlets + Accept<P::Item, P::Receipt> + Send + 'static,
+{
+    let names: Vec<Name> = names.into_iter().map(Into::into).collect();
+    let (outlets, sockets): (_, Vec<_>) = names.iter().map(|_| Outlet::new()).unzip();
+    let upstream = Upstream::new(names.join(", ").into(), [(input, arrange(outlets))]);
+    let edge = |(name, socket)| Unbounded::new(name, Some(upstream.clone()), vec![socket]);
+    names.into_iter().zip(sockets).map(edge).collect()
 }
 
 trait Task: Send {

@@ -1,6 +1,8 @@
 use std::task::Context;
 
-use dataflow_core::{Accept, Demand, NodeId, Plan, Progress, Publisher, Scope, Signals, Stage};
+use dataflow_core::{
+    Accept, Demand, Node, NodeId, Plan, Progress, Publisher, Scope, Signals, Stage,
+};
 
 /// The items of an iterator, each made only when there is demand for it.
 ///
@@ -54,10 +56,11 @@ impl<I: Iterator> Publisher for FromIter<I> {
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
-        plan.stage(&self.stage, None, 0)
+        plan.add(Node::of(&self.stage))
     }
 
     fn start(&mut self, scope: &mut Scope) {
+        self.stage.start(scope);
         self.signals = scope.signals();
     }
 

@@ -1,7 +1,9 @@
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use dataflow_core::{Accept, Demand, NodeId, Plan, Progress, Publisher, Scope, Signals, Stage};
+use dataflow_core::{
+    Accept, Demand, Node, NodeId, Plan, Progress, Publisher, Scope, Signals, Stage,
+};
 use futures::Stream;
 
 /// The items of a [`Stream`], which is polled only when there is demand.
@@ -57,10 +59,11 @@ impl<St: Stream> Publisher for FromStream<St> {
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
-        plan.stage(&self.stage, None, 0)
+        plan.add(Node::of(&self.stage))
     }
 
     fn start(&mut self, scope: &mut Scope) {
+        self.stage.start(scope);
         self.signals = scope.signals();
     }
 

@@ -1,0 +1,109 @@
+use serde::Serialize;
+
+use crate::policy::Overflow;
+use crate::{Name, Reason, Stage};
+
+/// A node's position in [`Plan::nodes`](super::Plan::nodes).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct NodeId(pub(super) usize);
+
+/// A stage or an edge, as it describes itself to a [`Plan`](super::Plan).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[must_use = "add it to the plan"]
+pub struct Node {
+    /// Its name.
+    pub name: Name,
+    /// What it is.
+    pub role: Role,
+    /// The nodes that feed it. A source has none.
+    pub inputs: Vec<NodeId>,
+    /// The most items that it can hold, staging included.
+    pub holds: usize,
+    /// The most bytes that those take.
+    pub bytes: u64,
+    /// Whether they may own heap memory that `bytes` leaves out.
+    pub unknown_heap: bool,
+    /// Why it may give up items that a healthy run would deliver.
+    pub loses: Vec<Reason>,
+    /// Whether it may emit in another order than it was given.
+    pub reorders: bool,
+    /// Whether it runs streams that are made at run time, and so are not in the plan.
+    pub has_inner_streams: bool,
+}
+
+/// What a [`Node`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// A source, or an operator fused with its neighbours.
+    Stage,
+    /// A place where threads meet, with a line in the ledger.
+    Edge {
+        /// Its bound, over all of its lanes.
+        capacity: usize,
+        /// What it does when it is full.
+        policy: Overflow,
+        /// Whether it keeps only the latest value of each key.
+        conflates: bool,
+    },
+    /// The end of a path.
+    Sink,
+}
+
+impl Node {
+    /// A stage that has no inputs, and holds and loses nothing.
+    pub fn of(stage: &Stage) -> Self {
+        Self {
+            name: stage.name().clone(),
+            role: Role::Stage,
+            inputs: Vec::new(),
+            holds: 0,
+            bytes: 0,
+            unknown_heap: false,
+            loses: Vec::new(),
+            reorders: false,
+            has_inner_streams: false,
+        }
+    }
+
+    /// It is fed by `inputs`.
+    pub fn after(mut self, inputs: impl IntoIterator<Item = NodeId>) -> Self {
+        self.inputs.extend(inputs);
+        self
+    }
+
+    /// It can hold `items` more, each of them a `T`.
+    pub fn holding<T>(mut self, items: usize) -> Self {
+        self.holds += items;
+        self.bytes += items as u64 * size_of::<T>() as u64;
+        self.unknown_heap |= items > 0 && std::mem::needs_drop::<T>();
+        self
+    }
+
+    /// It may discard items for `reason`. What a filter leaves out is no loss.
+    pub fn losing(mut self, reason: Reason) -> Self {
+        if reason != Reason::Filtered {
+            self.loses.push(reason);
+        }
+        self
+    }
+
+    /// It may emit in another order than it was given.
+    pub fn reordering(mut self) -> Self {
+        self.reorders = true;
+        self
+    }
+
+    /// It runs streams that are made at run time.
+    pub fn with_inner_streams(mut self) -> Self {
+        self.has_inner_streams = true;
+        self
+    }
+
+    pub(crate) fn with_role(mut self, role: Role) -> Self {
+        self.role = role;
+        self
+    }
+}
