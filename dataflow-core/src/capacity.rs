@@ -1,6 +1,7 @@
 use std::fmt;
 use std::num::{NonZeroU32, ParseIntError};
 use std::str::FromStr;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,25 @@ macro_rules! capacity {
         const __CAPACITY: $crate::Capacity = $crate::Capacity::literal($bound);
         __CAPACITY
     }};
+}
+
+/// The items that arrive at `per_second` during `window`: the bound that absorbs such a burst.
+///
+/// ```
+/// # use std::time::Duration;
+/// # use dataflow_core::{burst, capacity};
+/// assert_eq!(capacity!(burst(50_000, Duration::from_millis(200))).get(), 10_000);
+/// ```
+pub const fn burst(per_second: u64, window: Duration) -> usize {
+    let items = window
+        .as_nanos()
+        .saturating_mul(per_second as u128)
+        .div_ceil(1_000_000_000);
+    if items > usize::MAX as u128 {
+        usize::MAX
+    } else {
+        items as usize
+    }
 }
 
 impl Capacity {

@@ -13,6 +13,11 @@ pub trait Consumer<T, R>: Accept<T, R> {
     /// The most items that it holds between polls.
     fn holds(&self) -> usize;
 
+    /// Called once, in the scope of its task, before anything else.
+    fn start(&mut self, scope: &mut Scope) {
+        let _ = scope;
+    }
+
     /// Called before and after each burst, to pass on what it has accepted and bring its room up
     /// to date. If it is left with no room, it must wake the task when it has some. `Break` ends
     /// the stream early and cancels upstream.
@@ -40,6 +45,7 @@ pub struct Terminal<P, C> {
     publisher: P,
     consumer: C,
     stage: Stage,
+    lossless: bool,
 }
 
 impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Terminal<P, C> {
@@ -49,6 +55,7 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Terminal<P, C> {
             publisher,
             consumer,
             stage: Stage::new(name),
+            lossless: false,
         }
     }
 
@@ -58,9 +65,20 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Terminal<P, C> {
         self
     }
 
+    /// Declares that the sink must get every item. It is refused, before anything runs, if an
+    /// edge or an operator on a path to it can discard by policy. A filter is no policy.
+    pub fn lossless(mut self) -> Self {
+        self.lossless = true;
+        self
+    }
+
     pub(crate) fn describe(&self, plan: &mut Plan) -> NodeId {
         let input = self.publisher.describe(plan);
-        let node = Node::of(&self.stage).with_role(Role::Sink).after([input]);
+        let node = Node::of(&self.stage)
+            .with_role(Role::Sink {
+                lossless: self.lossless,
+            })
+            .after([input]);
         plan.add(node.holding::<P::Item>(self.consumer.holds()))
     }
 
@@ -79,13 +97,18 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> IntoFuture for Terminal<P, 
     ///
     /// If the chain has tasks or a bridge to start, and there is no tokio runtime.
     fn into_future(self) -> Run<P, C> {
-        Run(self.start(&Scope::default()))
+        let mut plan = None;
+        if self.lossless {
+            self.describe(plan.insert(Plan::default()));
+        }
+        let allowed = plan.map_or(Ok(()), |plan| plan.check_lossless());
+        Run(allowed.map(|()| self.start(&Scope::default())))
     }
 }
 
 /// A bare chain that is running. Dropping it cancels the chain.
 #[must_use = "dropping a run cancels it"]
-pub struct Run<P, C>(Pump<P, C>);
+pub struct Run<P, C>(Result<Pump<P, C>, Error>);
 
 // Nothing inside is ever pinned.
 impl<P, C> Unpin for Run<P, C> {}
@@ -94,6 +117,6 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Future for Run<P, C> {
     type Output = Result<C::Output, Error>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        self.0.poll(cx)
+        self.0.as_mut().map_err(|refusal| refusal.clone())?.poll(cx)
     }
 }

@@ -4,7 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::task::{Context, Poll, Waker};
 
+use futures::task::AtomicWaker;
+use slab::Slab;
+
 use crate::ledger::{Gauge, Tally};
+use crate::rings::{Record, Watch};
 use crate::sync::{AtomicU8, Mutex, Wakeups, register};
 use crate::{Error, Name, Outcome, Snapshot, StageSnapshot};
 
@@ -24,15 +28,22 @@ pub(crate) struct Control {
     phase: AtomicU8,
     state: Mutex<State>,
     ledger: Mutex<Ledger>,
+    /// Present if the graph is watched for rings. It wakes the watchdog.
+    pub(crate) watchdog: Option<Arc<AtomicWaker>>,
 }
 
 #[derive(Default)]
 struct State {
     failure: Option<Error>,
-    /// One for each task, to wake it when the phase changes.
-    wakers: Vec<Option<Waker>>,
-    live_tasks: usize,
+    tasks: Slab<Task>,
     handle: Option<Waker>,
+}
+
+#[derive(Default)]
+struct Task {
+    /// Woken when the phase changes.
+    waker: Option<Waker>,
+    record: Option<Arc<Record>>,
 }
 
 #[derive(Default)]
@@ -42,11 +53,18 @@ struct Ledger {
 }
 
 impl Control {
+    pub(crate) fn new(watched: bool) -> Self {
+        Self {
+            watchdog: watched.then(Arc::default),
+            ..Self::default()
+        }
+    }
+
     /// Moves on to `phase`. The first failure is the graph's; a finished graph takes no notice.
     pub(crate) fn advance(&self, phase: Phase, failure: Option<Error>) {
         let mut wakeups = Wakeups::default();
         let mut state = self.state.lock();
-        if state.live_tasks == 0 {
+        if state.tasks.is_empty() {
             return;
         }
         if state.failure.is_none() && failure.is_some() {
@@ -55,8 +73,8 @@ impl Control {
         }
         if !self.has_reached(phase) {
             self.phase.store(phase as u8, Release);
-            for waker in &state.wakers {
-                wakeups.add(waker.clone());
+            for (_, task) in &state.tasks {
+                wakeups.add(task.waker.clone());
             }
         }
     }
@@ -73,11 +91,21 @@ impl Control {
     /// Ready once every task has gone or, with `or_failed`, as soon as the graph has failed.
     pub(crate) fn poll_finished(&self, cx: &mut Context<'_>, or_failed: bool) -> Poll<()> {
         let mut state = self.state.lock();
-        if state.live_tasks == 0 || (or_failed && state.failure.is_some()) {
+        if state.tasks.is_empty() || (or_failed && state.failure.is_some()) {
             return Poll::Ready(());
         }
         register(&mut state.handle, cx.waker());
         Poll::Pending
+    }
+
+    /// The records of the tasks that are watched.
+    pub(crate) fn records(&self) -> Vec<Arc<Record>> {
+        let state = self.state.lock();
+        state
+            .tasks
+            .iter()
+            .filter_map(|(_, task)| task.record.clone())
+            .collect()
     }
 
     pub(crate) fn add_edge(&self, edge: Arc<dyn Gauge>) {
@@ -116,16 +144,26 @@ pub(crate) struct Membership {
 
 impl Membership {
     pub(crate) fn new(control: Arc<Control>) -> Self {
-        let mut state = control.state.lock();
-        let index = state.wakers.len();
-        state.wakers.push(None);
-        state.live_tasks += 1;
-        drop(state);
+        let index = control.state.lock().tasks.insert(Task::default());
         Self {
             control,
             index,
             registered: None,
         }
+    }
+
+    /// Puts the task under the watchdog's eye, if the graph has one.
+    pub(crate) fn watch(&self) -> Watch {
+        let Some(watchdog) = &self.control.watchdog else {
+            return Watch::default();
+        };
+        let record = Arc::new(Record::default());
+        self.control.state.lock().tasks[self.index].record = Some(record.clone());
+        Watch::new(record, watchdog.clone())
+    }
+
+    pub(crate) fn is_last(&self) -> bool {
+        self.control.state.lock().tasks.len() == 1
     }
 
     /// Whether the graph is cancelled. The task is woken by every later change of phase.
@@ -134,7 +172,7 @@ impl Membership {
         if !known.is_some_and(|known| known.will_wake(cx.waker())) {
             register(&mut self.registered, cx.waker());
             register(
-                &mut self.control.state.lock().wakers[self.index],
+                &mut self.control.state.lock().tasks[self.index].waker,
                 cx.waker(),
             );
         }
@@ -154,9 +192,12 @@ impl Drop for Membership {
     fn drop(&mut self) {
         let mut wakeups = Wakeups::default();
         let mut state = self.control.state.lock();
-        state.wakers[self.index] = None;
-        state.live_tasks -= 1;
-        if state.live_tasks == 0 {
+        state.tasks.remove(self.index);
+        if state.tasks.len() == 1 {
+            // If the graph has a watchdog, this is it.
+            wakeups.add(state.tasks.iter().find_map(|(_, task)| task.waker.clone()));
+        }
+        if state.tasks.is_empty() {
             wakeups.add(state.handle.take());
         }
     }

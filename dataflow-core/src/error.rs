@@ -25,10 +25,12 @@ pub enum ErrorKind {
     Failed,
     /// A stage panicked.
     Panicked,
-    /// An edge with the [`Fail`](crate::policy::Fail) policy overflowed.
+    /// A bound was passed where that is an error, as under the [`Fail`](crate::policy::Fail) policy.
     Overflow,
     /// The stream was cancelled before it ended.
     Cancelled,
+    /// Tasks waited only on each other's edges.
+    Deadlock,
     /// The library was asked for something that it refuses, such as `request(0)`.
     Refused,
 }
@@ -74,6 +76,7 @@ impl fmt::Display for Error {
             ErrorKind::Panicked => "panicked",
             ErrorKind::Overflow => "overflowed",
             ErrorKind::Cancelled => "was cancelled",
+            ErrorKind::Deadlock => "is deadlocked",
             ErrorKind::Refused => "was refused",
         };
         write!(f, "`{}` {what}: {}", self.stage(), self.0.cause)

@@ -5,6 +5,7 @@ use std::task::Context;
 use futures::future::Either;
 
 use crate::edge::{Outlet, Outlets, Standing, Upstream};
+use crate::rings::Watch;
 use crate::{Accept, Name, Outcome, Publisher, Unbounded};
 
 /// Runs each of `inputs` as a task of its own, to meet in an edge.
@@ -85,8 +86,10 @@ impl<T, R, A, B, F: FnMut(T) -> Either<A, B>> Accept<T, R> for Split<F, A, B, R>
 }
 
 impl<F, A, B, R> Outlets for Split<F, A, B, R> {
-    fn publish(&mut self, cx: &mut Context<'_>) -> Standing {
-        self.left.publish(cx).and(self.right.publish(cx))
+    fn publish(&mut self, cx: &mut Context<'_>, watch: &Watch) -> Standing {
+        self.left
+            .publish(cx, watch)
+            .and(self.right.publish(cx, watch))
     }
 
     fn end(&mut self, outcome: &Outcome) {

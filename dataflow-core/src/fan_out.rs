@@ -5,6 +5,7 @@ use std::task::Context;
 
 use crate::edge::{Outlet, Outlets, Staging, Standing, outputs};
 use crate::policy::Overflow;
+use crate::rings::Watch;
 use crate::{Accept, Name, Outcome, Publisher, Receipt, Unbounded, kind};
 
 /// A branch for each of `names`, each of which gets a clone of every item of `input`.
@@ -51,7 +52,7 @@ impl<T: Clone, R: Receipt> Broadcast<T, R> {
                 branch.staging.items.extend(burst.iter_mut().map(copy));
             }
         }
-        // A branch never keeps staged items back: it either has credit for them or never waits.
+        // A branch that keeps items back grants no room, so there is a burst only if it has none.
         std::mem::swap(burst, &mut self.branches[heir].staging.items);
     }
 }
@@ -69,11 +70,11 @@ impl<T, R> Accept<T, R> for Broadcast<T, R> {
 }
 
 impl<T: Clone, R: Receipt> Outlets for Broadcast<T, R> {
-    fn publish(&mut self, cx: &mut Context<'_>) -> Standing {
+    fn publish(&mut self, cx: &mut Context<'_>, watch: &Watch) -> Standing {
         if !self.staging.items.is_empty() {
             self.distribute();
         }
-        let standing = self.branches.publish(cx);
+        let standing = self.branches.publish(cx, watch);
         self.branches.retain(|branch| !branch.is_closed());
         let grant = self.branches.iter().map(Accept::room).min();
         self.staging.allow(grant.unwrap_or(0));

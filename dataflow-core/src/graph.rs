@@ -1,5 +1,3 @@
-use std::collections::HashSet;
-use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -7,11 +5,10 @@ use std::time::Duration;
 
 use futures::channel::oneshot;
 
-use crate::control::{Control, Membership, Phase};
-use crate::{
-    Consumer, Error, ErrorKind, Name, Outcome, Pace, Plan, Publisher, Role, Scope, Snapshot,
-    Terminal,
-};
+use crate::control::{Control, Membership};
+use crate::plan::Budgets;
+use crate::rings::watch_for_rings;
+use crate::{Consumer, Error, Name, Outcome, Pace, Plan, Publisher, Running, Scope, Terminal};
 
 /// Sinks that run together, with all that feeds them: one ledger, one drain, one outcome.
 ///
@@ -20,7 +17,9 @@ use crate::{
 /// policy, so a graph with an unbounded edge does not compile.
 #[must_use = "a graph does nothing until it is run"]
 pub struct Graph {
-    sinks: Vec<Box<dyn Sink>>,
+    /// Each with whether it has a thread of its own.
+    sinks: Vec<(Box<dyn Sink>, bool)>,
+    budgets: Budgets,
     pace: Pace,
     grace: Duration,
 }
@@ -36,6 +35,7 @@ impl Graph {
     pub fn new() -> Self {
         Self {
             sinks: Vec::new(),
+            budgets: Budgets::default(),
             pace: Pace::default(),
             grace: Duration::from_secs(5),
         }
@@ -53,6 +53,34 @@ impl Graph {
         self
     }
 
+    /// Refuses to start if its items and buffers could take more than `bytes`. The heap memory
+    /// of items must be known: see [`with_heap_per_item`](Self::with_heap_per_item).
+    pub fn with_memory_budget(mut self, bytes: u64) -> Self {
+        self.budgets.memory = Some(bytes);
+        self
+    }
+
+    /// Refuses to start if an item could queue for longer than `delay` on any path. Each path
+    /// needs a [service rate](Self::with_service_rate).
+    pub fn with_latency_budget(mut self, delay: Duration) -> Self {
+        self.budgets.latency = Some(delay);
+        self
+    }
+
+    /// States that the stage or sink called `name` handles at least `per_second` items, or that
+    /// the edge of that name is emptied at least that fast.
+    pub fn with_service_rate(mut self, name: impl Into<Name>, per_second: f64) -> Self {
+        self.budgets.service_rates.push((name.into(), per_second));
+        self
+    }
+
+    /// States that each item held by the edge or stage called `name` owns at most `bytes` on the
+    /// heap.
+    pub fn with_heap_per_item(mut self, name: impl Into<Name>, bytes: u64) -> Self {
+        self.budgets.heap_per_item.push((name.into(), bytes));
+        self
+    }
+
     /// Adds a sink called `name`, and gives the future of its result.
     pub fn sink<P, C>(&mut self, name: impl Into<Name>, sink: Terminal<P, C>) -> Output<C::Output>
     where
@@ -60,17 +88,34 @@ impl Graph {
         C: Consumer<P::Item, P::Receipt, Output: Send + 'static> + Send + 'static,
     {
         let (name, (sender, result)) = (name.into(), oneshot::channel());
-        self.sinks
-            .push(Box::new((sink.named(name.clone()), name.clone(), sender)));
+        let sink = (sink.named(name.clone()), name.clone(), sender);
+        self.sinks.push((Box::new(sink), false));
         Output { name, result }
     }
 
-    /// Its shape and its bounds.
+    /// Like [`sink`](Self::sink), but the sink and the stages fused with it run on a thread of
+    /// their own, where they may block or spin without holding up the runtime.
+    pub fn sink_on_own_thread<P, C>(
+        &mut self,
+        name: impl Into<Name>,
+        sink: Terminal<P, C>,
+    ) -> Output<C::Output>
+    where
+        P: Publisher + Send + 'static,
+        C: Consumer<P::Item, P::Receipt, Output: Send + 'static> + Send + 'static,
+    {
+        let output = self.sink(name, sink);
+        self.sinks.last_mut().expect("it was just added").1 = true;
+        output
+    }
+
+    /// Its shape, its bounds and its worst case.
     pub fn plan(&self) -> Plan {
         let mut plan = Plan::default();
-        for sink in &self.sinks {
+        for (sink, _) in &self.sinks {
             sink.describe(&mut plan);
         }
+        plan.assume(&self.budgets);
         plan
     }
 
@@ -78,47 +123,32 @@ impl Graph {
     ///
     /// # Errors
     ///
-    /// If two edges have the same name, since a snapshot could not tell them apart.
+    /// [`ErrorKind::Refused`](crate::ErrorKind::Refused), before anything has run, if it could
+    /// exceed a budget, if a [lossless](Terminal::lossless) sink could lose items, or if two edges
+    /// have one name.
     ///
     /// # Panics
     ///
     /// If there is no tokio runtime.
     pub fn run(self) -> Result<Running, Error> {
-        refuse_duplicate_edges(&self.plan())?;
-        let control = Arc::new(Control::default());
+        let plan = self.plan();
+        plan.check(&self.budgets)?;
+        let control = Arc::new(Control::new(plan.forks() && !cfg!(dataflow_loom)));
         // Counts as a task, so that an early finisher cannot make the graph look finished.
         let _starting = Membership::new(control.clone());
         let scope = Scope::new(control.clone(), self.pace);
-        let running = Running {
-            monitor: Monitor(control),
-            grace: self.grace,
-            deadline: None,
-        };
-        for sink in self.sinks {
-            sink.spawn(&scope);
+        let running = Running::new(control.clone(), self.grace);
+        for (sink, on_own_thread) in self.sinks {
+            sink.spawn(&scope, on_own_thread);
         }
+        watch_for_rings(control);
         Ok(running)
-    }
-}
-
-fn refuse_duplicate_edges(plan: &Plan) -> Outcome {
-    let mut names = HashSet::new();
-    let mut edges = plan
-        .nodes()
-        .iter()
-        .filter(|node| matches!(node.role, Role::Edge { .. }));
-    match edges.find(|edge| !names.insert(&edge.name)) {
-        None => Ok(()),
-        Some(edge) => {
-            let cause = "two edges or bridges have this name: give each its own";
-            Err(Error::new(&edge.name, ErrorKind::Refused, cause))
-        }
     }
 }
 
 trait Sink: Send {
     fn describe(&self, plan: &mut Plan);
-    fn spawn(self: Box<Self>, scope: &Scope);
+    fn spawn(self: Box<Self>, scope: &Scope, on_own_thread: bool);
 }
 
 impl<P, C> Sink
@@ -135,13 +165,13 @@ where
         self.0.describe(plan);
     }
 
-    fn spawn(self: Box<Self>, scope: &Scope) {
+    fn spawn(self: Box<Self>, scope: &Scope, on_own_thread: bool) {
         let (sink, name, sender) = *self;
         let mut report = Report {
             membership: scope.join(),
             outcome: Err(Error::cancelled(&name)),
         };
-        sink.start(scope).spawn(move |result| {
+        sink.start(scope).spawn(on_own_thread, move |result| {
             report.record(result.as_ref().map(|_| ()).map_err(Error::clone));
             let _ = sender.send(result);
         });
@@ -181,91 +211,5 @@ impl<T> Future for Output<T> {
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let sent = Pin::new(&mut self.result).poll(cx);
         sent.map(|sent| sent.unwrap_or_else(|_| Err(Error::cancelled(&self.name))))
-    }
-}
-
-/// A running graph. Dropping it cancels the graph.
-#[must_use = "dropping the handle cancels the graph"]
-pub struct Running {
-    monitor: Monitor,
-    grace: Duration,
-    deadline: Option<Pin<Box<tokio::time::Sleep>>>,
-}
-
-impl Running {
-    /// Waits until every task has gone.
-    ///
-    /// # Errors
-    ///
-    /// The first error or panic of any stage, or [`ErrorKind::Cancelled`]. A failure ends every
-    /// source with that error, and what the graph holds is still delivered ahead of it. Whatever
-    /// is left after the [grace](Graph::with_grace) is cancelled, so a stalled sink cannot turn a
-    /// failure into a hang.
-    ///
-    /// # Cancel safety
-    ///
-    /// It can be dropped and called again.
-    pub async fn wait(&mut self) -> Outcome {
-        let control = &self.monitor.0;
-        poll_fn(|cx| control.poll_finished(cx, true)).await;
-        poll_fn(|cx| {
-            let finished = control.poll_finished(cx, false);
-            if finished.is_pending() && !control.has_reached(Phase::Cancelled) {
-                let sleep = || Box::pin(tokio::time::sleep(self.grace));
-                if self
-                    .deadline
-                    .get_or_insert_with(sleep)
-                    .as_mut()
-                    .poll(cx)
-                    .is_ready()
-                {
-                    control.advance(Phase::Cancelled, None);
-                }
-            }
-            finished
-        })
-        .await;
-        control.outcome()
-    }
-
-    /// A handle that can read, drain and cancel the graph from elsewhere.
-    pub fn monitor(&self) -> Monitor {
-        self.monitor.clone()
-    }
-}
-
-impl std::ops::Deref for Running {
-    type Target = Monitor;
-
-    fn deref(&self) -> &Monitor {
-        &self.monitor
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.cancel();
-    }
-}
-
-/// Reads and stops a graph, from any thread. Dropping it changes nothing.
-#[derive(Clone)]
-pub struct Monitor(Arc<Control>);
-
-impl Monitor {
-    /// Reads the ledger, during the run or after it.
-    pub fn snapshot(&self) -> Snapshot {
-        self.0.snapshot()
-    }
-
-    /// Stops the sources. All that was accepted is delivered, and then the graph completes.
-    pub fn drain(&self) {
-        self.0.advance(Phase::Draining, None);
-    }
-
-    /// Stops every task. What the graph holds is counted as cancelled, and stays unsettled.
-    pub fn cancel(&self) {
-        self.0
-            .advance(Phase::Cancelled, Some(Error::cancelled("graph")));
     }
 }

@@ -164,6 +164,9 @@ pub struct EdgeSnapshot {
     pub delivered: u64,
     /// Items that it holds now.
     pub queued: usize,
+    /// Their weight, if it is bounded in bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queued_bytes: Option<usize>,
     /// The most that it has held, so that a burst between two readings still shows.
     pub high_water: usize,
     /// Items that it gave up.

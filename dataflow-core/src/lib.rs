@@ -24,7 +24,9 @@ mod prefix;
 mod publisher;
 mod pump;
 mod receipt;
+mod rings;
 mod route;
+mod running;
 mod scope;
 mod stage;
 mod step;
@@ -34,26 +36,27 @@ mod sync;
 
 pub use boxed::Boxed;
 pub use bridge::Bridge;
-pub use capacity::{Capacity, CapacityError};
+pub use capacity::{Capacity, CapacityError, burst};
 pub use consumer::{Consumer, Run, Terminal};
 pub use control::Signals;
 pub use demand::{Accept, Demand, Permit};
 pub use edge::{
-    Depth, Edge, HotInlet, Inlet, Level, Offer, SendError, Unbounded, hot, inlet,
+    Depth, Edge, HotInlet, Inlet, Level, Offer, SendError, Unbounded, Weighed, hot, inlet,
     inlet_with_receipts, kind,
 };
 pub use error::{BoxError, Error, ErrorKind, Outcome};
 pub use fan_in::{FanIn, fan_in};
 pub use fan_out::fan_out;
-pub use graph::{Graph, Monitor, Output, Running};
+pub use graph::{Graph, Output};
 pub use input::Input;
 pub use ledger::{Discards, EdgeSnapshot, Reason, Snapshot, StageSnapshot};
 pub use pace::Pace;
-pub use plan::{Node, NodeId, Plan, Role};
+pub use plan::{Node, NodeId, Path, Plan, Role, Warning};
 pub use prefix::Within;
 pub use publisher::{Progress, Publisher};
 pub use receipt::Receipt;
 pub use route::{balance, partition};
+pub use running::{Monitor, Running};
 pub use scope::Scope;
 pub use stage::{Name, Stage};
 pub use step::{Hooked, Step, Stepped, Verdict};

@@ -46,7 +46,7 @@ pub struct Reject;
 pub struct Fail;
 
 /// A policy as plans and snapshots report it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Overflow {
     /// See [`Wait`].
@@ -79,10 +79,11 @@ impl Overflow {
     /// What an item that finds no room, and does not wait, is counted as.
     pub(crate) fn reason(self) -> Reason {
         match self {
-            Self::Wait | Self::WaitThenShed(_) => Reason::Shed,
+            Self::WaitThenShed(_) => Reason::Shed,
             Self::DropNewest | Self::DropOldest => Reason::Overflow,
             Self::Reject => Reason::Rejected,
-            Self::Fail => Reason::Failed,
+            // Only an item that could never fit gets here with `Wait`, which may lose nothing.
+            Self::Fail | Self::Wait => Reason::Failed,
         }
     }
 

@@ -7,6 +7,7 @@ use std::task::{Context, Poll, ready};
 
 use crate::control::Membership;
 use crate::pace::{Next, Pacer, Stopwatch};
+use crate::rings::Watch;
 use crate::stage::on_unwind;
 use crate::sync::{Spawner, yield_task};
 use crate::{Accept, Consumer, Demand, Error, Outcome, Progress, Publisher, Scope, Signals, Stage};
@@ -21,6 +22,7 @@ pub(crate) struct Pump<P, C> {
     consumer_stage: Stage,
     pacer: Pacer,
     signals: Signals,
+    watch: Watch,
     /// Last, so that the graph counts the task until all that it owns has been dropped.
     membership: Option<Membership>,
 }
@@ -35,15 +37,20 @@ enum End {
 impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
     pub(crate) fn start(
         mut publisher: P,
-        consumer: C,
+        mut consumer: C,
         mut consumer_stage: Stage,
         scope: &Scope,
         stages_items: bool,
     ) -> Self {
-        let membership = scope.join();
         consumer_stage.start_unlisted(scope);
         let mut scope = scope.for_task();
+        let membership = scope.join();
+        scope.watch = membership
+            .as_ref()
+            .map(Membership::watch)
+            .unwrap_or_default();
         publisher.start(&mut scope);
+        consumer.start(&mut scope);
         Self {
             publisher_stage: publisher.stage().clone(),
             publisher: Some(publisher),
@@ -52,21 +59,34 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
             consumer_stage,
             pacer: Pacer::new(&scope, stages_items),
             signals: scope.signals(),
+            watch: scope.watch,
             membership,
         }
     }
 
     /// Runs as a task of its own, and gives `done` the result while the graph still counts it.
-    pub(crate) fn spawn<D>(mut self, done: D)
+    pub(crate) fn spawn<D>(mut self, on_own_thread: bool, done: D)
     where
         Self: Send + 'static,
         D: FnOnce(Result<C::Output, Error>) + Send + 'static,
     {
-        Spawner::current().task(async move { done(poll_fn(|cx| self.poll(cx)).await) });
+        let thread = on_own_thread.then(|| self.consumer_stage.name().clone());
+        let task = async move { done(poll_fn(|cx| self.poll(cx)).await) };
+        match thread {
+            Some(name) => Spawner::current().thread(&name, task),
+            None => Spawner::current().task(task),
+        }
     }
 
     pub(crate) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<Result<C::Output, Error>> {
-        let outcome = ready!(self.poll_outcome(cx));
+        let cancelled = self
+            .membership
+            .as_mut()
+            .map(|graph| graph.poll_cancelled(cx));
+        let outcome = match cancelled {
+            Some(Poll::Ready(outcome)) => outcome,
+            _ => ready!(self.watch.clone().poll(cx, |cx| self.poll_outcome(cx))),
+        };
         let outcome = outcome.and(self.drop_publisher());
         let consumer = self.consumer.take().expect("polled after it finished");
         let result = self.consumer_stage.catch(|| consumer.finish(outcome));
@@ -74,11 +94,6 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
     }
 
     fn poll_outcome(&mut self, cx: &mut Context<'_>) -> Poll<Outcome> {
-        if let Some(membership) = &mut self.membership
-            && let Poll::Ready(outcome) = membership.poll_cancelled(cx)
-        {
-            return Poll::Ready(outcome);
-        }
         if let Some(publisher) = &mut self.publisher {
             let witness = Witness {
                 stage: &self.consumer_stage,

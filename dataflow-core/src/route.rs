@@ -3,6 +3,7 @@
 use std::task::Context;
 
 use crate::edge::{Outlet, Outlets, Standing, outputs};
+use crate::rings::Watch;
 use crate::{Accept, Name, Outcome, Publisher, Unbounded};
 
 /// An edge for each of `names`. `choose` gives the position of the one that gets an item.
@@ -62,8 +63,8 @@ impl<T, R, F: FnMut(&T) -> usize> Accept<T, R> for Partition<T, R, F> {
 }
 
 impl<T, R, F> Outlets for Partition<T, R, F> {
-    fn publish(&mut self, cx: &mut Context<'_>) -> Standing {
-        let standing = self.outlets.publish(cx);
+    fn publish(&mut self, cx: &mut Context<'_>, watch: &Watch) -> Standing {
+        let standing = self.outlets.publish(cx, watch);
         self.room = self.outlets.iter().map(Accept::room).min().unwrap_or(0);
         standing
     }
@@ -104,8 +105,8 @@ impl<T, R> Accept<T, R> for Balance<T, R> {
 }
 
 impl<T, R> Outlets for Balance<T, R> {
-    fn publish(&mut self, cx: &mut Context<'_>) -> Standing {
-        let standing = self.outlets.publish(cx);
+    fn publish(&mut self, cx: &mut Context<'_>, watch: &Watch) -> Standing {
+        let standing = self.outlets.publish(cx, watch);
         self.outlets.retain(|outlet| !outlet.is_closed());
         self.room = self.outlets.iter().map(Accept::room).sum();
         standing

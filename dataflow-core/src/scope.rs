@@ -3,6 +3,7 @@ use std::sync::Arc;
 use crate::control::{Control, Membership};
 use crate::ledger::{Gauge, Tally};
 use crate::prefix::Prefix;
+use crate::rings::Watch;
 use crate::{Name, Pace, Signals};
 
 /// What a publisher is started in: its graph's ledger, signals and pace.
@@ -14,8 +15,10 @@ pub struct Scope {
     signals: Signals,
     /// The graph that counts its stages' discards, even where it gets no signals.
     ledger: Signals,
+    lists_edges: bool,
     pace: Pace,
     pub(crate) prefix: Prefix,
+    pub(crate) watch: Watch,
     has_edge: bool,
     conflated: bool,
 }
@@ -29,6 +32,7 @@ impl Scope {
         Self {
             ledger: signals.clone(),
             signals,
+            lists_edges: true,
             pace,
             ..Self::default()
         }
@@ -65,9 +69,20 @@ impl Scope {
         }
     }
 
+    /// A scope to keep, and to clone for each run of a stream that is restarted when it fails.
+    ///
+    /// Its errors are not the graph's, and a drain stops its sources. Its edges are not listed in
+    /// the ledger, for the same reason as an inner stream's.
+    pub fn for_restarts(&self) -> Self {
+        let mut scope = self.for_task();
+        (scope.signals.errors_handled, scope.lists_edges) = (true, false);
+        scope
+    }
+
     /// The scope of another task in the same graph.
     pub(crate) fn for_task(&self) -> Self {
         Self {
+            watch: Watch::default(),
             has_edge: false,
             conflated: false,
             ..self.clone()
@@ -89,7 +104,7 @@ impl Scope {
     pub(crate) fn add_edge(&mut self, edge: Arc<dyn Gauge>, conflates: bool) {
         self.has_edge = true;
         self.conflated |= conflates;
-        if let Some(control) = &self.signals.graph {
+        if let (Some(control), true) = (&self.signals.graph, self.lists_edges) {
             control.add_edge(edge);
         }
     }

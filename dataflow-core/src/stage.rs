@@ -97,8 +97,12 @@ impl Stage {
 
     /// Runs `work` and turns a panic into an error, which names the innermost guarded stage, or
     /// else this one.
+    ///
+    /// # Errors
+    ///
+    /// If `work` panics.
     #[inline]
-    pub(crate) fn catch<T>(&self, work: impl FnOnce() -> T) -> Result<T, Error> {
+    pub fn catch<T>(&self, work: impl FnOnce() -> T) -> Result<T, Error> {
         catch_unwind(AssertUnwindSafe(work)).map_err(|panic| self.panicked(&*panic))
     }
 

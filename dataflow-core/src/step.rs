@@ -62,7 +62,7 @@ pub enum Verdict<In, Out> {
 /// A publisher followed by a [`Step`].
 #[derive(Debug)]
 #[must_use = "a publisher does nothing until a sink runs it"]
-pub struct Stepped<P: Publisher, S> {
+pub struct Stepped<P: Publisher, S, const SKIPS_PANICS: bool = false> {
     input: P,
     step: S,
     books: Books<P::Receipt>,
@@ -103,8 +103,21 @@ impl<P: Publisher, S: Step<P::Item>> Stepped<P, S> {
         Self { input, step, books }
     }
 
+    /// Counts an item on which this stage panics as failed, settles its receipt, and goes on.
+    /// The closure must be fit to call again afterwards.
+    #[doc(alias = "resume", alias = "onErrorContinue")]
+    pub fn skip_panics(self) -> Stepped<P, S, true> {
+        let Self { input, step, books } = self;
+        Stepped { input, step, books }
+    }
+}
+
+impl<P: Publisher, S: Step<P::Item>, const SKIPS_PANICS: bool> Stepped<P, S, SKIPS_PANICS> {
     /// Gives `hook` each item that this stage discards without consuming it.
-    pub fn on_discard<H: FnMut(P::Item, Reason)>(self, hook: H) -> Stepped<P, Hooked<S, H>> {
+    pub fn on_discard<H: FnMut(P::Item, Reason)>(
+        self,
+        hook: H,
+    ) -> Stepped<P, Hooked<S, H>, SKIPS_PANICS> {
         Stepped {
             input: self.input,
             step: Hooked(self.step, hook),
@@ -140,7 +153,9 @@ impl<P: Publisher, S: Step<P::Item>> Stepped<P, S> {
     }
 }
 
-impl<P: Publisher, S: Step<P::Item>> Publisher for Stepped<P, S> {
+impl<P: Publisher, S: Step<P::Item>, const SKIPS_PANICS: bool> Publisher
+    for Stepped<P, S, SKIPS_PANICS>
+{
     type Item = S::Out;
     type Receipt = P::Receipt;
 
@@ -159,6 +174,7 @@ impl<P: Publisher, S: Step<P::Item>> Publisher for Stepped<P, S> {
             step: &mut self.step,
             books: &mut self.books,
             next: &mut out.sink,
+            skips_panics: SKIPS_PANICS,
             has_failed: false,
         };
         let mut upstream = Demand::within(feed, out.budget);
@@ -179,7 +195,8 @@ impl<P: Publisher, S: Step<P::Item>> Publisher for Stepped<P, S> {
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
         let input = self.input.describe(plan);
-        let node = Node::of(&self.books.stage).after([input]);
+        let mut node = Node::of(&self.books.stage).after([input]);
+        node.loses.extend(SKIPS_PANICS.then_some(Reason::Failed));
         plan.add(
             node.holding::<P::Item>(self.step.holds())
                 .losing(self.books.reason),
@@ -202,6 +219,7 @@ struct Feed<'a, S, R, A> {
     step: &'a mut S,
     books: &'a mut Books<R>,
     next: &'a mut A,
+    skips_panics: bool,
     has_failed: bool,
 }
 
@@ -218,7 +236,16 @@ impl<In, S: Step<In>, R: Receipt, A: Accept<S::Out, R>> Accept<In, R> for Feed<'
     #[inline(always)]
     fn accept(&mut self, item: In, mut receipt: R) {
         let (step, books) = (&mut *self.step, &mut *self.books);
-        match books.stage.guard_item(|| step.push(item)) {
+        let push = || books.stage.guard_item(|| step.push(item));
+        let pushed = if self.skips_panics {
+            books.stage.catch(push).ok()
+        } else {
+            Some(push())
+        };
+        let Some(verdict) = pushed else {
+            return receipt.settle();
+        };
+        match verdict {
             Verdict::Emit(result) => {
                 if step.holds() > 0 {
                     books.held = 0;

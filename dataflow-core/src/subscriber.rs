@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::task::{Context, Waker};
 
+use crate::rings::Watch;
 use crate::sync::{AtomicU64, Mutex, register};
-use crate::{Accept, Consumer, Error, ErrorKind, Outcome, Receipt};
+use crate::{Accept, Consumer, Error, ErrorKind, Outcome, Receipt, Scope};
 
 /// A consumer that states its own demand.
 ///
@@ -89,6 +90,7 @@ pub struct Subscribed<S> {
     subscription: Subscription,
     announced: bool,
     emitted: u64,
+    watch: Watch,
 }
 
 impl<S> Subscribed<S> {
@@ -99,6 +101,7 @@ impl<S> Subscribed<S> {
             subscription: Subscription(Arc::default()),
             announced: false,
             emitted: 0,
+            watch: Watch::default(),
         }
     }
 
@@ -142,10 +145,21 @@ impl<T, R: Receipt, S: Subscriber<T>> Consumer<T, R> for Subscribed<S> {
         0
     }
 
+    fn start(&mut self, scope: &mut Scope) {
+        self.watch = scope.watch.clone();
+    }
+
     fn refresh(&mut self, cx: &mut Context<'_>) -> ControlFlow<Outcome> {
         self.announce();
         let credit = &self.subscription.0;
-        register(&mut credit.task.lock(), cx.waker());
+        // With credit in hand it is not waiting for the subscriber, though a cancel must reach it.
+        let has_credit = credit.word.load(Acquire) & GRANTED > self.emitted;
+        let waker = if has_credit {
+            self.watch.waker(cx)
+        } else {
+            cx.waker()
+        };
+        register(&mut credit.task.lock(), waker);
         let park = |word| (word & GRANTED == self.emitted).then_some(word | PARKED);
         let (Ok(word) | Err(word)) = credit.word.fetch_update(AcqRel, Acquire, park);
         match word & ENDED {

@@ -60,6 +60,12 @@ mod imp {
             self.0.spawn(task);
         }
 
+        /// If the thread cannot start, dropping `task` ends its stream with an error.
+        pub(crate) fn thread(self, name: &str, task: impl Future<Output = ()> + Send + 'static) {
+            let thread = std::thread::Builder::new().name(name.replace('\0', ""));
+            let _ = thread.spawn(move || self.0.block_on(task));
+        }
+
         pub(crate) fn blocking(&self, work: impl FnOnce() + Send + 'static) {
             self.0.spawn_blocking(work);
         }
@@ -106,6 +112,10 @@ mod imp {
 
         pub(crate) fn task(&self, task: impl Future<Output = ()> + Send + 'static) {
             self.blocking(|| loom::future::block_on(task));
+        }
+
+        pub(crate) fn thread(self, _: &str, task: impl Future<Output = ()> + Send + 'static) {
+            self.task(task);
         }
 
         pub(crate) fn blocking(&self, work: impl FnOnce() + Send + 'static) {

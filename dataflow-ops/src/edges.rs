@@ -1,4 +1,4 @@
-use dataflow_core::{Bridge, Capacity, Name, Publisher, Unbounded, fan_in, fan_out, kind};
+use dataflow_core::{Bridge, Capacity, Name, Publisher, Unbounded, Within, fan_in, fan_out, kind};
 
 /// One branch of a fan-out of `P`.
 type Branch<P> = Unbounded<<P as Publisher>::Item, <P as Publisher>::Receipt, kind::Branch>;
@@ -57,6 +57,29 @@ pub trait EdgeExt: Publisher + Sized {
     {
         let mut branches = fan_out(self, names).into_iter();
         std::array::from_fn(|_| branches.next().expect("a branch for each name"))
+    }
+
+    /// Applies a sub-pipeline: any function from a publisher to a publisher. The stages and edges
+    /// that it adds are called `name/...`, so it can be used more than once in a graph.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// fn squares(input: impl Publisher<Item = u64, Receipt = ()> + Send + 'static) -> Edge<u64> {
+    ///     input.map(|n| n * n).edge("squares").bounded(capacity!(16), Wait)
+    /// }
+    ///
+    /// let mut graph = Graph::new();
+    /// let fourth_powers = from_iter(1..=3).via("first", squares).via("second", squares);
+    /// graph.sink("print", fourth_powers.for_each(|n| println!("{n}")));
+    /// assert!(graph.plan().node("second/squares").is_some());
+    /// ```
+    #[doc(alias = "transform", alias = "compose")]
+    fn via<P: Publisher>(
+        self,
+        name: impl Into<Name>,
+        build: impl FnOnce(Within<Self>) -> P,
+    ) -> Within<P> {
+        Within::new(name, self, build)
     }
 
     /// Makes a blocking `call` for each item, on at most `threads` of tokio's blocking threads.

@@ -10,7 +10,6 @@ use std::task::Context;
 use futures::future::Either;
 use pool::{Finished, Pool, Settings};
 
-use crate::policy::Overflow;
 use crate::{
     Accept, Capacity, Demand, Input, Name, Node, NodeId, Plan, Progress, Publisher, Reason, Role,
     Scope, Stage,
@@ -50,6 +49,7 @@ impl<P: Publisher, U, F> Bridge<P, U, F> {
             threads: threads.get(),
             window: window.get(),
             ordered: true,
+            skips_panics: false,
             hook: None,
         };
         Self {
@@ -66,6 +66,12 @@ impl<P: Publisher, U, F> Bridge<P, U, F> {
     /// Emits each result as soon as it is ready, so that a slow call holds back no other.
     pub fn unordered(mut self) -> Self {
         self.settings().ordered = false;
+        self
+    }
+
+    /// Counts an item whose call panics as failed, settles its receipt, and goes on.
+    pub fn skip_panics(mut self) -> Self {
+        self.settings().skips_panics = true;
         self
     }
 
@@ -112,7 +118,8 @@ where
             self.input.pull(cx, out, window);
             self.in_flight += self.unsent.len();
             let known = self.hand.len();
-            pool.exchange(&mut self.unsent, &mut self.hand, cx.waker());
+            let skipped = pool.exchange(&mut self.unsent, &mut self.hand, cx.waker());
+            self.in_flight -= skipped;
 
             match self.input.outcome() {
                 Some(outcome) if self.in_flight == 0 => return Progress::Done(outcome.clone()),
@@ -120,6 +127,7 @@ where
                 _ => {}
             }
             match self.hand.len() {
+                _ if skipped > 0 => {}
                 0 => return Progress::Pending,
                 _ if known == 0 => {}
                 _ => return Progress::Full,
@@ -135,14 +143,17 @@ where
             .as_ref()
             .or(running)
             .expect("it has one or the other");
-        let role = Role::Edge {
-            capacity: settings.window,
-            policy: Overflow::Wait,
-            conflates: false,
-        };
-        let mut node = Node::of(&self.stage).with_role(role).after(input);
+        let conflated = input.is_some_and(|input| plan.is_conflated(input));
+        let (threads, window) = (settings.threads, settings.window_if(conflated));
+        let mut node = Node::of(&self.stage).with_role(Role::Bridge { threads, window });
+        node = node.after(input).holding::<Either<P::Item, U>>(window);
+        // Items and results each cross between two buffers, which double.
+        let entries = size_of::<(P::Item, P::Receipt)>() + size_of::<Finished<U, P::Receipt>>();
+        node.bytes = 4 * window.max(2) as u64 * entries as u64;
         node.reorders = !settings.ordered;
-        plan.add(node.holding::<Either<P::Item, U>>(settings.window))
+        node.loses
+            .extend(settings.skips_panics.then_some(Reason::Failed));
+        plan.add(node)
     }
 
     fn start(&mut self, scope: &mut Scope) {
@@ -150,9 +161,7 @@ where
         self.stage.start_unlisted(scope);
         let mut settings = self.settings.take().expect("the bridge starts once");
         settings.stage = self.stage.clone();
-        if scope.is_conflated() {
-            settings.window = settings.window.min(settings.threads);
-        }
+        settings.window = settings.window_if(scope.is_conflated());
         let pool = self
             .pool
             .insert(Arc::new(Pool::new(settings, scope.signals())));

@@ -27,7 +27,19 @@ pub(super) struct Settings<T, F> {
     pub(super) threads: usize,
     pub(super) window: usize,
     pub(super) ordered: bool,
+    pub(super) skips_panics: bool,
     pub(super) hook: Option<Hook<T>>,
+}
+
+impl<T, F> Settings<T, F> {
+    /// Behind conflation, an item that waits for a thread would go stale.
+    pub(super) fn window_if(&self, conflated: bool) -> usize {
+        if conflated {
+            self.window.min(self.threads)
+        } else {
+            self.window
+        }
+    }
 }
 
 pub(super) struct Pool<T, U, R, F> {
@@ -117,28 +129,34 @@ impl<T, U, R, F> Pool<T, U, R, F>
 where
     T: Send + 'static,
     U: Send + 'static,
-    R: Send + 'static,
+    R: Receipt + Send + 'static,
     F: Fn(T) -> U + Send + Sync + 'static,
 {
     /// Queues `calls`, and moves the results that are due into `hand`. If that leaves it empty,
-    /// `waker` is woken by the next result.
+    /// `waker` is woken by the next result. Gives the number of panics that were skipped.
     pub(super) fn exchange(
         self: &Arc<Self>,
         calls: &mut Vec<(T, R)>,
         hand: &mut VecDeque<Finished<U, R>>,
         waker: &Waker,
-    ) {
+    ) -> usize {
         let mut state = self.state.lock();
         state.counts.offered += calls.len() as u64;
         transfer(calls, &mut state.calls);
+        let mut skipped = 0;
         while let Some(result) = state.results.pop_front_if(|slot| slot.is_some()) {
-            hand.extend(result);
             state.first_slot += 1;
-            state.counts.taken += 1;
+            if self.settings.skips_panics && matches!(result, Some(Err(_))) {
+                state.counts.discarded.add(Reason::Failed, 1);
+                skipped += 1;
+            } else {
+                hand.extend(result);
+                state.counts.taken += 1;
+            }
         }
         state.in_hand = hand.len();
         state.counts.high_water = state.counts.high_water.max(self.held(&state));
-        if hand.is_empty() {
+        if hand.is_empty() && self.held(&state) > 0 {
             register(&mut state.consumer, waker);
         }
         let lease = self.needs_worker(&mut state);
@@ -146,6 +164,7 @@ where
         if lease {
             self.lease();
         }
+        skipped
     }
 
     fn needs_worker(&self, state: &mut State<T, U, R>) -> bool {
@@ -183,10 +202,17 @@ where
                 self.lease();
             }
 
-            let result = stage.catch(|| call(item)).map(|value| (value, receipt));
-            if let Err(panic) = &result {
-                self.signals.fail(panic);
-            }
+            let result = match stage.catch(|| call(item)) {
+                Ok(value) => Ok((value, receipt)),
+                Err(panic) if self.settings.skips_panics => {
+                    receipt.settle();
+                    Err(panic)
+                }
+                Err(panic) => {
+                    self.signals.fail(&panic);
+                    Err(panic)
+                }
+            };
 
             state = self.state.lock();
             if state.cancelled {
@@ -222,6 +248,7 @@ impl<T: Send, U: Send, R: Send, F: Send + Sync> Gauge for Pool<T, U, R, F> {
             offered: state.counts.offered,
             delivered: state.counts.taken - state.in_hand as u64,
             queued,
+            queued_bytes: None,
             high_water: state.counts.high_water,
             discarded: state.counts.discarded,
             blocked: usize::from(queued == self.settings.window),

@@ -4,19 +4,24 @@
 use std::sync::Arc;
 use std::task::Waker;
 
+use super::STAGING;
 use super::hand::Hand;
 use super::inlet::Offer;
 use super::waiters::Ticket;
 use crate::ledger::Gauge;
 use crate::policy::Overflow;
+use crate::rings::EdgeId;
 use crate::{Error, Name, Outcome, Reason};
 
 /// What is fixed when an edge is made.
 pub(crate) struct Bounds {
     pub(super) lanes: usize,
     pub(super) lane_capacity: usize,
+    pub(super) lane_bytes: Option<usize>,
     pub(super) policy: Overflow,
     pub(super) conflates: bool,
+    /// The most memory that it can take, its producers' buffers included.
+    pub(super) footprint: u64,
 }
 
 impl Bounds {
@@ -39,7 +44,21 @@ impl Bounds {
     /// Whether private buffers count against the capacity.
     #[inline]
     pub(super) fn gives_credit(&self) -> bool {
-        self.policy.waits() && !self.conflates
+        self.policy.waits() && !self.conflates && self.lane_bytes.is_none()
+    }
+
+    /// The most items that a producer holds outside the capacity.
+    #[inline]
+    pub(super) fn staging(&self) -> usize {
+        if self.gives_credit() {
+            // An item can be shed only once it exists, so one is made even without a place.
+            usize::from(self.policy.patience().is_some())
+        } else if self.lane_bytes.is_some() {
+            // Likewise, it can be weighed only once it exists.
+            1
+        } else {
+            STAGING
+        }
     }
 }
 
@@ -91,6 +110,8 @@ pub(super) enum Fetched {
 
 /// One task's writing end. Dropped unfinished, it closes the edge with an error.
 pub(crate) trait Port<T, R>: Send {
+    fn edge(&self) -> EdgeId;
+
     fn bounds(&self) -> &Bounds;
 
     /// Publishes `staged`, leaving what has to wait, and gives the number of items to stage next,

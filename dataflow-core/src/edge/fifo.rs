@@ -4,6 +4,7 @@
 use std::collections::VecDeque;
 use std::mem::{replace, take};
 
+use super::STAGING;
 use super::store::{Place, Store, transfer};
 use crate::Receipt;
 use crate::pace::STAGING_STRIDE;
@@ -46,6 +47,16 @@ impl<T, R> Fifo<T, R> {
         }
     }
 
+    /// Grows a lane's buffer by doubling, but never past the lane's capacity.
+    #[inline]
+    fn make_room(&mut self, lane: usize, more: usize) {
+        let items = &mut self.lanes[lane].items;
+        if items.len() + more > items.capacity() {
+            let doubled = (2 * items.capacity()).min(self.lane_capacity);
+            items.reserve_exact(more.max(doubled - items.len()));
+        }
+    }
+
     #[inline]
     fn grew(&mut self, lane: usize, by: usize) {
         self.len += by;
@@ -76,18 +87,18 @@ impl<T: Send + 'static, R: Receipt + Send + 'static> Store for Fifo<T, R> {
 
     #[inline]
     fn insert(&mut self, lane: usize, _: Option<usize>, (): (), entry: (T, R)) {
+        self.make_room(lane, 1);
         self.lanes[lane].items.push_back(entry);
         self.grew(lane, 1);
-    }
-
-    fn update(&mut self, _: usize, _: (T, R)) -> Option<(T, R)> {
-        unreachable!("a queue names no pending item")
     }
 
     #[inline]
     fn insert_all(&mut self, lane: usize, burst: &mut Vec<(T, R)>) -> bool {
         let fits = burst.len() <= self.free(lane);
         if fits {
+            if !self.lanes[lane].items.is_empty() {
+                self.make_room(lane, burst.len());
+            }
             self.grew(lane, burst.len());
             transfer(burst, &mut self.lanes[lane].items);
         }
@@ -116,6 +127,7 @@ impl<T: Send + 'static, R: Receipt + Send + 'static> Store for Fifo<T, R> {
             *hand = replace(&mut lane.items, take(hand).into()).into();
             lane.has_turn = false;
         } else {
+            hand.reserve_exact(most);
             hand.extend(lane.items.drain(..most));
             self.turns.push_back(index);
         }
@@ -155,5 +167,15 @@ impl<T: Send + 'static, R: Receipt + Send + 'static> Store for Fifo<T, R> {
     #[inline]
     fn len(&self) -> usize {
         self.len
+    }
+
+    fn footprint(&self, lane_capacity: u64) -> u64 {
+        // Buffers change hands, so each can be as large as a producer's.
+        let buffer = if self.lends {
+            lane_capacity
+        } else {
+            lane_capacity.max(STAGING as u64)
+        };
+        (self.lanes.len() as u64 + 1) * buffer * size_of::<(T, R)>() as u64
     }
 }

@@ -173,11 +173,6 @@ where
             .update(pending.expect("the key is pending"), entry)
     }
 
-    #[inline]
-    fn insert_all(&mut self, _: usize, _: &mut Vec<(T, R)>) -> bool {
-        false
-    }
-
     fn evict(&mut self, _: usize) -> Option<(T, R)> {
         self.pop()
     }
@@ -202,11 +197,6 @@ where
     }
 
     #[inline]
-    fn lent(&self) -> usize {
-        0
-    }
-
-    #[inline]
     fn free(&self, _: usize) -> usize {
         self.capacity - self.pending.len()
     }
@@ -214,5 +204,13 @@ where
     #[inline]
     fn len(&self) -> usize {
         self.pending.len()
+    }
+
+    fn footprint(&self, keys: u64) -> u64 {
+        // A table is at most seven eighths full, and a sweep has two at once.
+        let buckets = (2 * keys * 8 / 7 + 1).next_power_of_two().max(16);
+        let tables = 2 * buckets * (size_of::<Slot<K, T, R>>() as u64 + 2);
+        let queue = keys.next_power_of_two().max(4) * size_of::<(usize, u64)>() as u64;
+        tables + queue + 4 * size_of::<(T, R)>() as u64
     }
 }

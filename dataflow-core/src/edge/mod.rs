@@ -24,6 +24,7 @@ pub mod kind;
 mod outlet;
 mod port;
 mod reader;
+mod scales;
 mod shared;
 mod staging;
 mod state;
@@ -31,6 +32,7 @@ mod store;
 mod unbounded;
 mod upstream;
 mod waiters;
+mod weighed;
 
 pub use depth::{Depth, Level};
 pub use inlet::{HotInlet, Inlet, Offer, SendError, hot, inlet, inlet_with_receipts};
@@ -40,6 +42,7 @@ pub(crate) use staging::Staging;
 pub(crate) use store::transfer;
 pub use unbounded::Unbounded;
 pub(crate) use upstream::{Upstream, outputs};
+pub use weighed::Weighed;
 
 /// The most items that a producer stages for an edge that hands out no credit.
 const STAGING: usize = 256;

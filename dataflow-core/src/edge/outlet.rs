@@ -12,7 +12,8 @@ use super::STAGING;
 use super::ends::Port;
 use super::staging::Staging;
 use crate::policy::Overflow;
-use crate::{Accept, Consumer, Error, Outcome};
+use crate::rings::{Wait, Watch};
+use crate::{Accept, Consumer, Error, Outcome, Scope};
 
 /// Hands an outlet its port, once the edge has a bound and a policy.
 pub(crate) type Socket<T, R> = oneshot::Sender<Box<dyn Port<T, R>>>;
@@ -56,10 +57,11 @@ impl<T, R> Outlet<T, R> {
         }
     }
 
-    fn exchange(&mut self, cx: &mut Context<'_>) {
+    fn exchange(&mut self, cx: &mut Context<'_>, watch: &Watch) {
         if let Link::Awaited(port) = &mut self.link
             && let Poll::Ready(port) = Pin::new(port).poll(cx)
         {
+            port.iter().for_each(|port| watch.writes(port.edge()));
             self.link = port.map_or(Link::Abandoned, Link::Connected);
         }
         let staged = self.staging.burst();
@@ -67,7 +69,7 @@ impl<T, R> Outlet<T, R> {
             Link::Awaited(_) => Some(0),
             Link::Abandoned => None,
             Link::Connected(port) => {
-                let mut grant = port.publish(staged, false, cx.waker());
+                let mut grant = port.publish(staged, false, watch.waker(cx));
                 if !staged.is_empty()
                     && let Some(patience) = port.bounds().policy.patience()
                 {
@@ -79,9 +81,10 @@ impl<T, R> Outlet<T, R> {
                         .poll(cx)
                         .is_ready()
                     {
-                        grant = port.publish(staged, true, cx.waker());
+                        grant = port.publish(staged, true, watch.waker(cx));
                     }
                 }
+                watch.note(Wait::ForRoom(port.edge()), grant == Some(0));
                 grant
             }
         };
@@ -123,7 +126,7 @@ impl<T, R> Accept<T, R> for Outlet<T, R> {
 /// One or more outlets at the end of a task. The task ends when all of their edges have gone.
 pub(crate) trait Outlets {
     /// Publishes to every edge, and says where they stand.
-    fn publish(&mut self, cx: &mut Context<'_>) -> Standing;
+    fn publish(&mut self, cx: &mut Context<'_>, watch: &Watch) -> Standing;
 
     fn end(&mut self, outcome: &Outcome);
 }
@@ -150,8 +153,8 @@ impl Standing {
 }
 
 impl<T, R> Outlets for Outlet<T, R> {
-    fn publish(&mut self, cx: &mut Context<'_>) -> Standing {
-        self.exchange(cx);
+    fn publish(&mut self, cx: &mut Context<'_>, watch: &Watch) -> Standing {
+        self.exchange(cx, watch);
         Standing {
             closed: self.closed,
             flushed: self.staging.items.is_empty() && !matches!(self.link, Link::Awaited(_)),
@@ -164,8 +167,8 @@ impl<T, R> Outlets for Outlet<T, R> {
 }
 
 impl<T, R> Outlets for Vec<Outlet<T, R>> {
-    fn publish(&mut self, cx: &mut Context<'_>) -> Standing {
-        let standings = self.iter_mut().map(|outlet| outlet.publish(cx));
+    fn publish(&mut self, cx: &mut Context<'_>, watch: &Watch) -> Standing {
+        let standings = self.iter_mut().map(|outlet| outlet.publish(cx, watch));
         standings.fold(Standing::NONE, Standing::and)
     }
 
@@ -175,7 +178,7 @@ impl<T, R> Outlets for Vec<Outlet<T, R>> {
 }
 
 /// [`Outlets`] as the consumer of a task.
-pub(super) struct Writer<O>(pub(super) O);
+pub(super) struct Writer<O>(pub(super) O, pub(super) Watch);
 
 impl<T, R, O: Accept<T, R>> Accept<T, R> for Writer<O> {
     #[inline(always)]
@@ -197,8 +200,12 @@ impl<T, R, O: Outlets + Accept<T, R>> Consumer<T, R> for Writer<O> {
         0
     }
 
+    fn start(&mut self, scope: &mut Scope) {
+        self.1 = scope.watch.clone();
+    }
+
     fn refresh(&mut self, cx: &mut Context<'_>) -> ControlFlow<Outcome> {
-        if self.0.publish(cx).closed {
+        if self.0.publish(cx, &self.1).closed {
             ControlFlow::Break(Ok(()))
         } else {
             ControlFlow::Continue(())
@@ -206,7 +213,7 @@ impl<T, R, O: Outlets + Accept<T, R>> Consumer<T, R> for Writer<O> {
     }
 
     fn poll_close(&mut self, cx: &mut Context<'_>) -> Poll<Outcome> {
-        if self.0.publish(cx).flushed {
+        if self.0.publish(cx, &self.1).flushed {
             Poll::Ready(Ok(()))
         } else {
             Poll::Pending

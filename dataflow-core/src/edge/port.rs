@@ -6,13 +6,13 @@ use std::task::Waker;
 
 use scopeguard::ScopeGuard;
 
-use super::STAGING;
 use super::ends::{Bounds, Port};
 use super::shared::Shared;
 use super::state::{Admission, State};
 use super::store::{Entry, Place, Store};
 use super::waiters::Ticket;
 use crate::ledger::dispose;
+use crate::rings::EdgeId;
 use crate::sync::{Wakeups, register};
 use crate::{Error, Outcome, Reason};
 
@@ -92,16 +92,18 @@ impl<S: Store> TaskPort<S> {
         if staged > 0 {
             0
         } else if bounds.gives_credit() {
-            // An item can be shed only once it exists, so one is made even without a place.
-            let least = usize::from(bounds.policy.patience().is_some());
-            state.store.free(self.lane).max(least)
+            state.store.free(self.lane).max(bounds.staging())
         } else {
-            STAGING
+            bounds.staging()
         }
     }
 }
 
 impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
+    fn edge(&self) -> EdgeId {
+        Arc::as_ptr(&self.edge).addr()
+    }
+
     fn bounds(&self) -> &Bounds {
         &self.edge.bounds
     }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::task::Context;
 
-use super::STAGING;
 use super::ends::{AnyEdge, Fetched};
 use super::hand::Hand;
 use super::upstream::Upstream;
 use crate::pace::STAGING_STRIDE;
+use crate::rings::{EdgeId, Wait, Watch};
 use crate::{
     Accept, Demand, Node, NodeId, Plan, Progress, Publisher, Receipt, Role, Scope, Signals, Stage,
 };
@@ -28,6 +28,7 @@ pub struct Edge<T, R = ()> {
     feed: Feed,
     pub(super) stage: Stage,
     signals: Signals,
+    watch: Watch,
 }
 
 pub(super) enum Feed {
@@ -47,7 +48,13 @@ impl<T, R> Edge<T, R> {
             feed,
             stage,
             signals: Signals::default(),
+            watch: Watch::default(),
         }
+    }
+
+    #[inline]
+    fn id(&self) -> EdgeId {
+        Arc::as_ptr(&self.edge).addr()
     }
 
     /// Whether a consumer that has spent `budget` and will be straight back can do without the
@@ -84,7 +91,14 @@ impl<T, R: Receipt> Publisher for Edge<T, R> {
                 return Progress::Full;
             }
             let wanted = room.min(out.budget());
-            match self.edge.fetch(&mut self.hand, wanted, cx.waker()) {
+            let fetched = self
+                .edge
+                .fetch(&mut self.hand, wanted, self.watch.waker(cx));
+            self.watch.note(
+                Wait::ForItems(self.id()),
+                matches!(fetched, Fetched::Nothing),
+            );
+            match fetched {
                 Fetched::Done(outcome) => return Progress::Done(outcome),
                 Fetched::Nothing if wanted > 0 => return Progress::Pending,
                 Fetched::ItemsThen(error) => self.signals.fail(&error),
@@ -104,19 +118,25 @@ impl<T, R: Receipt> Publisher for Edge<T, R> {
             Feed::Tasks(tasks, Some(upstream)) => (*tasks, upstream.describe(plan)),
             _ => (0, Vec::new()),
         };
-        let private = match (bounds.gives_credit(), bounds.conflates) {
-            (true, _) => tasks * usize::from(bounds.policy.patience().is_some()),
-            (false, true) => tasks * STAGING,
-            (false, false) => tasks * STAGING + STAGING_STRIDE.min(bounds.lane_capacity),
+        let in_hand = if bounds.conflates || bounds.policy.waits() || bounds.lane_bytes.is_some() {
+            0
+        } else {
+            STAGING_STRIDE.min(bounds.lane_capacity)
         };
         let role = Role::Edge {
             capacity: bounds.capacity(),
             policy: bounds.policy,
             conflates: bounds.conflates,
+            max_bytes: bounds
+                .lane_bytes
+                .map(|bytes| (bytes as u64).saturating_mul(bounds.lanes as u64)),
         };
         let mut node = Node::of(&self.stage).with_role(role).after(inputs);
         node.loses = bounds.losses();
-        plan.add(node.holding::<T>(bounds.capacity() + private))
+        node = node.holding::<T>(bounds.capacity() + tasks * bounds.staging() + in_hand);
+        node.bytes = bounds.footprint;
+        node.unknown_heap &= bounds.lane_bytes.is_none();
+        plan.add(node)
     }
 
     fn start(&mut self, scope: &mut Scope) {
@@ -128,6 +148,8 @@ impl<T, R: Receipt> Publisher for Edge<T, R> {
             upstream.start(scope);
         }
         self.signals = scope.signals();
+        self.watch = scope.watch.clone();
+        self.watch.reads(self.id(), self.stage.name());
         scope.add_edge(self.edge.clone(), self.edge.bounds().conflates);
     }
 

@@ -6,6 +6,7 @@ use std::task::Waker;
 
 use crossbeam_utils::CachePadded;
 use scopeguard::ScopeGuard;
+use smallvec::SmallVec;
 
 use super::ends::{AnyEdge, Bounds, Fetched, Port, Waiter};
 use super::hand::Hand;
@@ -15,6 +16,7 @@ use super::state::{Admission, State};
 use super::store::{Entry, Place, Store};
 use super::waiters::{Ticket, Waiters};
 use crate::ledger::{Gauge, Hook, dispose};
+use crate::policy::Overflow;
 use crate::sync::{AtomicUsize, Mutex, Wakeups, register};
 use crate::{EdgeSnapshot, Error, ErrorKind, Level, Name, Outcome, Reason};
 
@@ -51,8 +53,8 @@ impl<S: Store> Shared<S> {
             self.overflow(state, wakeups);
         }
         let stored = state.store.len();
-        if state.starved && stored > 0 {
-            state.starved = false;
+        if state.found_nothing && stored > 0 {
+            (state.found_nothing, state.starved) = (false, false);
             wakeups.add(state.consumer.take());
         }
         // Reading the consumer's count costs a cache miss, so only when it could matter.
@@ -64,7 +66,14 @@ impl<S: Store> Shared<S> {
 
     #[cold]
     fn overflow(&self, state: &mut State<S>, wakeups: &mut Wakeups) {
-        let cause = format!("all {} places were taken", self.bounds.lane_capacity);
+        let places = self.bounds.lane_capacity;
+        let cause = match (self.bounds.lane_bytes, self.bounds.policy) {
+            (None, _) => format!("all {places} places were taken"),
+            (Some(bytes), Overflow::Wait) => format!("an item is larger than its {bytes} bytes"),
+            (Some(bytes), _) => {
+                format!("an item did not fit its {places} places and {bytes} bytes")
+            }
+        };
         state.close(
             Err(Error::new(&state.name, ErrorKind::Overflow, cause)),
             wakeups,
@@ -92,7 +101,7 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
 
     fn offer(&self, entry: Entry<S>, waiter: Option<Waiter>) -> Result<Offer<Entry<S>>, Entry<S>> {
         let key = S::key(&self.keyer, &entry.0);
-        let policy = self.bounds.policy;
+        let mut policy = self.bounds.policy;
         let mut wakeups = Wakeups::default();
         let mut state = self.state.lock();
         if state.closed.is_some() {
@@ -108,11 +117,16 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
             return Err(entry);
         }
 
-        let mut discarded = None;
+        if matches!(place, Place::TooLarge) && policy == Overflow::Wait {
+            // A sender can be told, which is better than failing the stream.
+            policy = Overflow::Reject;
+        }
+
+        let mut discarded = SmallVec::<[_; 1]>::new();
         let mut state =
             scopeguard::guard(state, |mut state| state.counts.refuse(Reason::Failed, 1));
         let admission = state.admit(policy, (0, place), (key, entry), |entry, reason| {
-            discarded = Some((entry, reason));
+            discarded.push((entry, reason));
         });
         let mut state = ScopeGuard::into_inner(state);
         if let Some(waiter) = waiter {
@@ -123,7 +137,9 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
         drop(state);
         drop(wakeups);
 
-        if let Some((entry, _)) = discarded.take_if(|(_, reason)| *reason == Reason::Rejected) {
+        if admission == Admission::Refused(Reason::Rejected)
+            && let Some((entry, _)) = discarded.pop()
+        {
             return Ok(Offer::Rejected(entry));
         }
         dispose(self.hook.as_ref(), discarded);
@@ -164,6 +180,7 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
             None => {
                 if wanted == 0 || empty {
                     register(&mut state.consumer, waker);
+                    state.found_nothing = empty;
                     state.starved = empty && wanted > 0;
                 }
                 if empty {
@@ -223,6 +240,7 @@ impl<S: Store> Gauge for Shared<S> {
             offered: state.counts.offered,
             delivered: state.counts.taken - in_hand as u64,
             queued: state.store.len() + in_hand,
+            queued_bytes: state.store.bytes(),
             high_water: state.counts.high_water,
             discarded: state.counts.discarded,
             blocked: state.waiters.iter().map(Waiters::len).sum(),

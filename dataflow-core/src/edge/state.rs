@@ -16,8 +16,10 @@ pub(super) struct State<S> {
     /// Set once no more items are let in. The consumer gets it after the last stored item.
     pub(super) closed: Option<Outcome>,
     pub(super) open_writers: usize,
-    /// Woken by the close, and by an item if `starved`.
+    /// Woken by the close, and by an item if it `found_nothing`.
     pub(super) consumer: Option<Waker>,
+    pub(super) found_nothing: bool,
+    /// It found nothing, and had demand.
     pub(super) starved: bool,
     /// For each lane.
     pub(super) waiters: Vec<Waiters>,
@@ -44,6 +46,7 @@ impl<S: Store> State<S> {
             closed: (writers == 0).then_some(Ok(())),
             open_writers: writers,
             consumer: None,
+            found_nothing: false,
             starved: false,
             waiters: (0..lanes.max(1)).map(|_| Waiters::default()).collect(),
             writers: vec![None; writers],
@@ -58,13 +61,13 @@ impl<S: Store> State<S> {
         policy: Overflow,
         (lane, place): (usize, Place),
         (key, entry): (S::Key, Entry<S>),
-        discard: impl FnOnce(Entry<S>, Reason),
+        mut discard: impl FnMut(Entry<S>, Reason),
     ) -> Admission {
-        let (admission, reason, discarded) = match place {
+        match place {
             Place::Free(slot) => {
                 self.store.insert(lane, slot, key, entry);
                 self.counts.offered += 1;
-                return Admission::Stored;
+                Admission::Stored
             }
             Place::Pending(slot) => {
                 let older = self.store.update(slot, entry);
@@ -72,22 +75,28 @@ impl<S: Store> State<S> {
                 if let Some(older) = older {
                     discard(older, Reason::Superseded);
                 }
-                return Admission::Displaced(Reason::Superseded);
+                Admission::Displaced(Reason::Superseded)
             }
             Place::Full(slot) if policy == Overflow::DropOldest => {
-                let oldest = self.store.evict(lane).expect("a full lane has an item");
+                // One is enough, unless items are weighed.
+                loop {
+                    let oldest = self.store.evict(lane).expect("a full lane has an item");
+                    self.counts.discarded.add(Reason::Overflow, 1);
+                    discard(oldest, Reason::Overflow);
+                    if S::CONFLATES || !matches!(self.store.place(lane, &key), Place::Full(_)) {
+                        break;
+                    }
+                }
                 self.store.insert(lane, slot, key, entry);
-                (
-                    Admission::Displaced(Reason::Overflow),
-                    Reason::Overflow,
-                    oldest,
-                )
+                self.counts.offered += 1;
+                Admission::Displaced(Reason::Overflow)
             }
-            Place::Full(_) => (Admission::Refused(policy.reason()), policy.reason(), entry),
-        };
-        self.counts.refuse(reason, 1);
-        discard(discarded, reason);
-        admission
+            Place::Full(_) | Place::TooLarge => {
+                self.counts.refuse(policy.reason(), 1);
+                discard(entry, policy.reason());
+                Admission::Refused(policy.reason())
+            }
+        }
     }
 
     /// Wakes the next producer that waits on `lane`, if there is room for it.

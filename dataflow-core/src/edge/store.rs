@@ -29,10 +29,15 @@ pub(super) trait Store: Send + 'static {
     fn insert(&mut self, lane: usize, slot: Option<usize>, key: Self::Key, entry: Entry<Self>);
 
     /// Updates the pending item in `slot`, and gives back the older one unless they were merged.
-    fn update(&mut self, slot: usize, entry: Entry<Self>) -> Option<Entry<Self>>;
+    fn update(&mut self, _slot: usize, _entry: Entry<Self>) -> Option<Entry<Self>> {
+        unreachable!("only a store that conflates names a pending item")
+    }
 
     /// Stores the whole burst and returns true, if that needs no look at single items.
-    fn insert_all(&mut self, lane: usize, burst: &mut Vec<Entry<Self>>) -> bool;
+    #[inline]
+    fn insert_all(&mut self, _lane: usize, _burst: &mut Vec<Entry<Self>>) -> bool {
+        false
+    }
 
     /// Removes the oldest item of a lane.
     fn evict(&mut self, lane: usize) -> Option<Entry<Self>>;
@@ -48,13 +53,24 @@ pub(super) trait Store: Send + 'static {
     fn clear(&mut self, into: &mut Vec<Entry<Self>>) -> Box<dyn Send>;
 
     /// Items in the consumer's hand that still keep their places.
-    fn lent(&self) -> usize;
+    #[inline]
+    fn lent(&self) -> usize {
+        0
+    }
 
     /// Free places in `lane`.
     fn free(&self, lane: usize) -> usize;
 
     /// Items stored, over all lanes.
     fn len(&self) -> usize;
+
+    /// The weight of what is stored, if it weighs its items.
+    fn bytes(&self) -> Option<usize> {
+        None
+    }
+
+    /// The most memory that it and the consumer's hand can take, heap payloads aside.
+    fn footprint(&self, lane_capacity: u64) -> u64;
 }
 
 /// Where an item would go. A slot is where the store already knows the item's key.
@@ -63,6 +79,8 @@ pub(super) enum Place {
     Pending(usize),
     Free(Option<usize>),
     Full(Option<usize>),
+    /// It would not fit even if the lane were empty.
+    TooLarge,
 }
 
 /// Moves all of `from` to the back of `to`. If `to` is empty, they only trade buffers.

@@ -12,7 +12,7 @@ use super::outlet::Socket;
 use super::reader::{Edge, Feed};
 use super::shared::Shared;
 use super::state::State;
-use super::store::Store;
+use super::store::{Entry, Store};
 use super::upstream::Upstream;
 use crate::ledger::Hook;
 use crate::policy::{Overflow, Suits, Wait};
@@ -27,6 +27,7 @@ pub struct Unbounded<T, R = (), K = kind::Tasks> {
     name: Name,
     hook: Option<Hook<T>>,
     depth: Option<Depth>,
+    is_branch: bool,
     /// Absent if an inlet feeds it.
     upstream: Option<Upstream>,
     sockets: Vec<Socket<T, R>>,
@@ -39,6 +40,7 @@ impl<T, R, K> Unbounded<T, R, K> {
             name,
             hook: None,
             depth: None,
+            is_branch: false,
             upstream,
             sockets,
             kind: PhantomData,
@@ -68,12 +70,21 @@ impl<T, R, K> Unbounded<T, R, K> {
         Unbounded {
             hook: self.hook,
             depth: self.depth,
+            is_branch: self.is_branch,
             ..Unbounded::new(self.name, self.upstream, self.sockets)
         }
     }
 }
 
 impl<T, R> Unbounded<T, R> {
+    /// Runs each task that feeds the edge on a thread of its own, where it may block or spin
+    /// without holding up the runtime.
+    #[doc(alias = "subscribeOn", alias = "pinned_dispatcher")]
+    pub fn on_own_thread(self) -> Self {
+        self.upstream.iter().for_each(Upstream::dedicate);
+        self
+    }
+
     /// Marks what feeds the edge as hot: a timer, or a socket that has to be read whatever the
     /// consumer does. A policy that waits then does not compile.
     pub fn hot(self) -> Unbounded<T, R, kind::Decoupled> {
@@ -84,12 +95,17 @@ impl<T, R> Unbounded<T, R> {
 impl<T: Send + 'static, R: Receipt + Send + 'static> Unbounded<T, R, kind::Branch> {
     /// Makes the branch lossless: when it holds `capacity` items, every branch waits for it.
     pub fn coupled(self, capacity: Capacity) -> Edge<T, R> {
-        self.into_kind::<kind::Tasks>().bounded(capacity, Wait)
+        self.into_branch::<kind::Tasks>().bounded(capacity, Wait)
     }
 
     /// Makes the branch independent: it needs a bound and a policy that never waits. It is
     /// at-most-once, since it does not hold back the source's acknowledgement.
     pub fn decoupled(self) -> Unbounded<T, R, kind::Decoupled> {
+        self.into_branch()
+    }
+
+    pub(super) fn into_branch<K>(mut self) -> Unbounded<T, R, K> {
+        self.is_branch = true;
         self.into_kind()
     }
 }
@@ -106,7 +122,7 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
     {
         let policy = policy.overflow();
         let store = Fifo::new(self.writers(), capacity.get(), policy.waits());
-        self.build(store, (), capacity, policy)
+        self.build(store, (), (capacity, None), policy)
     }
 
     /// Keeps only the newest item. With several instruments in one stream, use
@@ -175,30 +191,33 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
         K: Kind,
     {
         let store = Keyed::new(keys.get(), update);
-        self.build(store, (key, Default::default()), keys, policy)
+        self.build(store, (key, Default::default()), (keys, None), policy)
     }
 
-    fn writers(&self) -> usize {
+    pub(super) fn writers(&self) -> usize {
         self.upstream.as_ref().map_or(1, |_| self.sockets.len())
     }
 
-    fn build<S: Store<Item = T, Receipt = R>>(
+    pub(super) fn build<S: Store<Item = T, Receipt = R>>(
         self,
         store: S,
         keyer: S::Keyer,
-        capacity: Capacity,
+        (capacity, lane_bytes): (Capacity, Option<usize>),
         policy: Overflow,
     ) -> K::Bounded<T, R>
     where
         K: Kind,
     {
         let writers = self.writers();
-        let bounds = Bounds {
+        let mut bounds = Bounds {
             lanes: if S::CONFLATES { 1 } else { writers },
             lane_capacity: capacity.get(),
             policy,
             conflates: S::CONFLATES,
+            lane_bytes,
+            footprint: 0,
         };
+        bounds.footprint = footprint(&store, &bounds, self.sockets.len(), self.is_branch);
         let state = State::new(self.name.clone(), store, bounds.lanes, writers);
         let edge: Arc<dyn AnyEdge<T, R>> = Arc::new(Shared::new(bounds, state, keyer, self.hook));
         if let Some(depth) = self.depth {
@@ -214,4 +233,24 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
         };
         K::bounded(Edge::new(edge, feed, Stage::new(self.name)))
     }
+}
+
+/// The most memory that an edge can take: its store, and the buffers of the tasks that feed it.
+fn footprint<S: Store>(store: &S, bounds: &Bounds, tasks: usize, is_branch: bool) -> u64 {
+    let (entry, key) = (size_of::<Entry<S>>() as u64, size_of::<S::Key>() as u64);
+    let (capacity, staging) = (bounds.lane_capacity as u64, bounds.staging() as u64);
+    // A queue trades buffers with its producers, so theirs can be as large as a lane.
+    let staged = if bounds.conflates {
+        staging
+    } else {
+        capacity.max(staging)
+    };
+    // Keys, leftovers and discards on their way out, in buffers that double.
+    let scratch = 2 * (staging + 2) * (key + entry + size_of::<(Entry<S>, Reason)>() as u64);
+    // A fan-out stages once more, for all of its branches.
+    let buffers = (tasks as u64 + u64::from(is_branch)) * staged * entry + tasks as u64 * scratch;
+    let payloads = bounds.lane_bytes.map_or(0, |bytes| {
+        (bytes as u64).saturating_mul((bounds.lanes + tasks) as u64)
+    });
+    payloads.saturating_add(store.footprint(capacity) + buffers)
 }

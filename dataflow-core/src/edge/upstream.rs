@@ -2,12 +2,19 @@ use std::sync::Arc;
 
 use super::outlet::{Outlet, Outlets, Writer};
 use crate::pump::Pump;
+use crate::rings::Watch;
 use crate::sync::Mutex;
 use crate::{Accept, Name, NodeId, Plan, Publisher, Scope, Stage, Unbounded};
 
 /// The tasks that feed one or more edges. They start with the first of those edges.
 #[derive(Clone)]
-pub(crate) struct Upstream(Arc<Mutex<Vec<Box<dyn Task>>>>);
+pub(crate) struct Upstream(Arc<Mutex<Tasks>>);
+
+#[derive(Default)]
+struct Tasks {
+    tasks: Vec<Box<dyn Task>>,
+    on_own_threads: bool,
+}
 
 impl Upstream {
     /// A task for each publisher, ending in its outlets. A panic in those is blamed on `name`.
@@ -19,13 +26,21 @@ impl Upstream {
         let task = |(publisher, outlets)| {
             Box::new((publisher, outlets, Stage::new(name.clone()))) as Box<dyn Task>
         };
-        Self(Arc::new(Mutex::new(tasks.into_iter().map(task).collect())))
+        Self(Arc::new(Mutex::new(Tasks {
+            tasks: tasks.into_iter().map(task).collect(),
+            on_own_threads: false,
+        })))
+    }
+
+    pub(super) fn dedicate(&self) {
+        self.0.lock().on_own_threads = true;
     }
 
     pub(super) fn describe(&self, plan: &mut Plan) -> Vec<NodeId> {
         plan.once(Arc::as_ptr(&self.0).addr(), |plan| {
             self.0
                 .lock()
+                .tasks
                 .iter()
                 .map(|task| task.describe(plan))
                 .collect()
@@ -33,9 +48,12 @@ impl Upstream {
     }
 
     pub(super) fn start(self, scope: &Scope) {
-        let tasks = std::mem::take(&mut *self.0.lock());
+        let Tasks {
+            tasks,
+            on_own_threads,
+        } = std::mem::take(&mut *self.0.lock());
         for task in tasks {
-            task.spawn(scope);
+            task.spawn(scope, on_own_threads);
         }
     }
 }
@@ -59,7 +77,7 @@ where
 
 trait Task: Send {
     fn describe(&self, plan: &mut Plan) -> NodeId;
-    fn spawn(self: Box<Self>, scope: &Scope);
+    fn spawn(self: Box<Self>, scope: &Scope, on_own_thread: bool);
 }
 
 impl<P, O> Task for (P, O, Stage)
@@ -71,9 +89,16 @@ where
         self.0.describe(plan)
     }
 
-    fn spawn(self: Box<Self>, scope: &Scope) {
+    fn spawn(self: Box<Self>, scope: &Scope, on_own_thread: bool) {
         let (publisher, outlets, stage) = *self;
         // Its outcome travels down its edges.
-        Pump::start(publisher, Writer(outlets), stage, scope, true).spawn(drop);
+        Pump::start(
+            publisher,
+            Writer(outlets, Watch::default()),
+            stage,
+            scope,
+            true,
+        )
+        .spawn(on_own_thread, drop);
     }
 }

@@ -8,7 +8,7 @@ use crate::{Name, Reason, Stage};
 pub struct NodeId(pub(super) usize);
 
 /// A stage or an edge, as it describes itself to a [`Plan`](super::Plan).
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 #[must_use = "add it to the plan"]
 pub struct Node {
@@ -30,16 +30,18 @@ pub struct Node {
     pub reorders: bool,
     /// Whether it runs streams that are made at run time, and so are not in the plan.
     pub has_inner_streams: bool,
+    /// The items a second at which it is stated to work, or to be emptied.
+    pub service_rate: Option<f64>,
 }
 
 /// What a [`Node`] is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Role {
     /// A source, or an operator fused with its neighbours.
     Stage,
-    /// A place where threads meet, with a line in the ledger.
+    /// A place where tasks meet.
     Edge {
         /// Its bound, over all of its lanes.
         capacity: usize,
@@ -47,9 +49,28 @@ pub enum Role {
         policy: Overflow,
         /// Whether it keeps only the latest value of each key.
         conflates: bool,
+        /// Its bound in bytes, over all of its lanes, if it has one.
+        max_bytes: Option<u64>,
+    },
+    /// Blocking calls on other threads.
+    Bridge {
+        /// The most calls at once.
+        threads: usize,
+        /// The most items that it holds.
+        window: usize,
     },
     /// The end of a path.
-    Sink,
+    Sink {
+        /// Whether it is declared to get every item.
+        lossless: bool,
+    },
+}
+
+impl Role {
+    /// Whether it has a line among a snapshot's edges.
+    pub(super) fn has_ledger(self) -> bool {
+        matches!(self, Self::Edge { .. } | Self::Bridge { .. })
+    }
 }
 
 impl Node {
@@ -65,6 +86,7 @@ impl Node {
             loses: Vec::new(),
             reorders: false,
             has_inner_streams: false,
+            service_rate: None,
         }
     }
 
@@ -99,6 +121,7 @@ impl Node {
     /// It runs streams that are made at run time.
     pub fn with_inner_streams(mut self) -> Self {
         self.has_inner_streams = true;
+        self.unknown_heap = true;
         self
     }
 

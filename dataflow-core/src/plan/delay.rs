@@ -1,0 +1,95 @@
+//! How long an item can queue on its way to a sink.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Node, Plan, Role};
+use crate::Name;
+
+/// Forks multiply paths, so only so many of the slowest are followed beyond each node.
+const MOST_PATHS: usize = 64;
+
+/// One way through a graph, and the longest that an item can queue along it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Path {
+    /// Each node on the way that holds items, with the longest wait in it. That is unknown if no
+    /// service rate is stated for the node or for anything that it waits on.
+    pub waits: Vec<(Name, Option<Duration>)>,
+    /// Where it ends.
+    pub sink: Name,
+}
+
+impl Path {
+    /// The sum of its waits, if all are known.
+    pub fn delay(&self) -> Option<Duration> {
+        let add = |sum: Duration, (_, wait): &(_, Option<_>)| Some(sum.saturating_add((*wait)?));
+        self.waits.iter().try_fold(Duration::ZERO, add)
+    }
+}
+
+impl Plan {
+    /// The paths to each sink, slowest first, and at most 64 to a sink.
+    ///
+    /// A full node takes its capacity over its service rate to empty. It is served no faster than
+    /// anything downstream that can make it wait, counting one item out for each item in, and the
+    /// inputs of a fan-in share its rate equally. Time that an operator chooses to wait, for a
+    /// batch to fill or a timer to fire, is not queueing and is not counted.
+    pub fn paths(&self) -> Vec<Path> {
+        let rates = self.service_rates();
+        let mut upto: Vec<Vec<Path>> = Vec::new();
+        for (node, rate) in self.nodes.iter().zip(rates) {
+            let mut paths: Vec<Path> = Vec::new();
+            for path in node.inputs.iter().flat_map(|input| &upto[input.0]) {
+                if !paths.iter().any(|known| known.waits == path.waits) {
+                    paths.push(path.clone());
+                }
+            }
+            if paths.is_empty() {
+                let (waits, sink) = Default::default();
+                paths.push(Path { waits, sink });
+            }
+            paths.sort_by_key(|path| std::cmp::Reverse(path.delay().unwrap_or(Duration::MAX)));
+            paths.truncate(MOST_PATHS);
+            let seconds = rate.map(|rate| queue_length(node) as f64 / rate);
+            let wait = seconds.map(|s| Duration::try_from_secs_f64(s).unwrap_or(Duration::MAX));
+            for path in &mut paths {
+                path.waits
+                    .extend((node.holds > 0).then(|| (node.name.clone(), wait)));
+                path.sink = node.name.clone();
+            }
+            upto.push(paths);
+        }
+        let ends = self.nodes.iter().zip(upto);
+        let sinks = ends.filter(|(node, _)| matches!(node.role, Role::Sink { .. }));
+        sinks.flat_map(|(_, paths)| paths).collect()
+    }
+
+    /// For each node, the lowest rate at which it may be emptied.
+    fn service_rates(&self) -> Vec<Option<f64>> {
+        let mut rates: Vec<_> = self.nodes.iter().map(|node| node.service_rate).collect();
+        for id in self.ids().rev() {
+            let node = &self[id];
+            let slows_inputs = !matches!(node.role, Role::Edge { policy, .. } if !policy.waits());
+            let Some(rate) = rates[id.0].filter(|_| slows_inputs) else {
+                continue;
+            };
+            let share = rate / node.inputs.len() as f64;
+            for input in &node.inputs {
+                rates[input.0] = Some(rates[input.0].map_or(share, |own| own.min(share)));
+            }
+        }
+        rates
+    }
+}
+
+/// Items that can be ahead of one that has just arrived. Staging counts only where it can wait.
+fn queue_length(node: &Node) -> usize {
+    match node.role {
+        Role::Edge {
+            capacity, policy, ..
+        } if !policy.waits() => capacity,
+        _ => node.holds,
+    }
+}

@@ -1,0 +1,101 @@
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::control::{Control, Phase};
+use crate::{Error, Outcome, Snapshot};
+
+/// A running graph. Dropping it cancels the graph.
+#[must_use = "dropping the handle cancels the graph"]
+pub struct Running {
+    monitor: Monitor,
+    grace: Duration,
+    deadline: Option<Pin<Box<tokio::time::Sleep>>>,
+}
+
+impl Running {
+    pub(crate) fn new(control: Arc<Control>, grace: Duration) -> Self {
+        Self {
+            monitor: Monitor(control),
+            grace,
+            deadline: None,
+        }
+    }
+
+    /// Waits until every task has gone.
+    ///
+    /// # Errors
+    ///
+    /// The first error or panic of any stage, or [`Cancelled`](crate::ErrorKind::Cancelled). A failure ends every
+    /// source with that error, and what the graph holds is still delivered ahead of it. Whatever
+    /// is left after the [grace](crate::Graph::with_grace) is cancelled, so a stalled sink cannot turn a
+    /// failure into a hang.
+    ///
+    /// # Cancel safety
+    ///
+    /// It can be dropped and called again.
+    pub async fn wait(&mut self) -> Outcome {
+        let control = &self.monitor.0;
+        poll_fn(|cx| control.poll_finished(cx, true)).await;
+        poll_fn(|cx| {
+            let finished = control.poll_finished(cx, false);
+            if finished.is_pending() && !control.has_reached(Phase::Cancelled) {
+                let sleep = || Box::pin(tokio::time::sleep(self.grace));
+                if self
+                    .deadline
+                    .get_or_insert_with(sleep)
+                    .as_mut()
+                    .poll(cx)
+                    .is_ready()
+                {
+                    control.advance(Phase::Cancelled, None);
+                }
+            }
+            finished
+        })
+        .await;
+        control.outcome()
+    }
+
+    /// A handle that can read, drain and cancel the graph from elsewhere.
+    pub fn monitor(&self) -> Monitor {
+        self.monitor.clone()
+    }
+}
+
+impl std::ops::Deref for Running {
+    type Target = Monitor;
+
+    fn deref(&self) -> &Monitor {
+        &self.monitor
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.cancel();
+    }
+}
+
+/// Reads and stops a graph, from any thread. Dropping it changes nothing.
+#[derive(Clone)]
+pub struct Monitor(Arc<Control>);
+
+impl Monitor {
+    /// Reads the ledger, during the run or after it.
+    pub fn snapshot(&self) -> Snapshot {
+        self.0.snapshot()
+    }
+
+    /// Stops the sources. All that was accepted is delivered, and then the graph completes.
+    pub fn drain(&self) {
+        self.0.advance(Phase::Draining, None);
+    }
+
+    /// Stops every task. What the graph holds is counted as cancelled, and stays unsettled.
+    pub fn cancel(&self) {
+        self.0
+            .advance(Phase::Cancelled, Some(Error::cancelled("graph")));
+    }
+}
