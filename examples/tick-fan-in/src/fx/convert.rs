@@ -46,6 +46,11 @@ impl Conversion {
         }
     }
 
+    /// The currency that it converts to.
+    pub fn base(&self) -> Currency {
+        self.base
+    }
+
     /// The prices of `quote` in the base currency.
     ///
     /// It uses the newest row on or before the quote's date in UTC, or the newest of all for a

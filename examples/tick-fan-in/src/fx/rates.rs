@@ -23,7 +23,29 @@ pub(super) struct Day {
     per_euro: Vec<Option<Decimal>>,
 }
 
+impl Day {
+    fn new((date, per_euro): (Date, Vec<Option<Decimal>>)) -> Self {
+        Self {
+            date,
+            number: day_number(date),
+            per_euro,
+        }
+    }
+}
+
 impl Rates {
+    /// A table of one row.
+    pub fn of_day(date: Date, per_euro: impl IntoIterator<Item = (Currency, Decimal)>) -> Self {
+        let columns = per_euro.into_iter().enumerate();
+        let (positions, row) = columns
+            .map(|(position, (currency, rate))| ((currency, position), Some(rate)))
+            .unzip();
+        Self {
+            positions,
+            days: vec![Day::new((date, row))],
+        }
+    }
+
     /// Reads the ECB's daily or history CSV file, with its rows in any order. Blocks.
     ///
     /// # Errors
@@ -53,11 +75,6 @@ impl Rates {
         if by_date.is_empty() {
             return Err(FileError::new(path, None, FileFault::Empty));
         }
-        let day = |(date, per_euro)| Day {
-            date,
-            number: day_number(date),
-            per_euro,
-        };
         Ok(Self {
             positions: layout
                 .currencies
@@ -65,7 +82,7 @@ impl Rates {
                 .map(|&(currency, _)| currency)
                 .zip(0..)
                 .collect(),
-            days: by_date.into_iter().map(day).collect(),
+            days: by_date.into_iter().map(Day::new).collect(),
         })
     }
 

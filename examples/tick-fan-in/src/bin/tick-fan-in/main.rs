@@ -1,0 +1,68 @@
+//! The `tick-fan-in` command. Its subcommands differ only in what they feed to
+//! [`tick_fan_in::graph`] and in what they report.
+
+mod console;
+mod replay;
+mod report;
+mod spike;
+mod supervise;
+mod throttle;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::{Parser, Subcommand};
+
+use crate::console::Style;
+
+/// Market-data feeds fanned into one fresh book on flat memory
+///
+/// With no command, it runs `spike`.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    spike: spike::Options,
+    /// Print the report as one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Act out an incident: a feed bursts, the book slows and the FX source stalls
+    Spike(spike::Options),
+    /// Run recordings through the same graph
+    Replay(Box<replay::Options>),
+}
+
+/// A command line that parses, but asks for something that cannot be done.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Usage(String);
+
+fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse()) else {
+        return ExitCode::SUCCESS;
+    };
+    console::note("error", &error);
+    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+}
+
+fn run(cli: Cli) -> Result<()> {
+    ensure!(
+        cli.command.is_none() || cli.spike == spike::Options::default(),
+        Usage("--seconds and --compare go after `spike`".into())
+    );
+    let style = if cli.json { Style::Json } else { Style::Tables };
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = match cli.command.unwrap_or(Command::Spike(cli.spike)) {
+        Command::Spike(options) => runtime.block_on(spike::run(options, style)),
+        Command::Replay(options) => runtime.block_on(replay::run(&options, style)),
+    };
+    // A read of standard input cannot be interrupted, and dropping the runtime would wait for it.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,0 +1,74 @@
+//! Runs a graph to its end. Ctrl-C drains it, and a second one cancels it.
+
+use std::{future, io};
+
+use anyhow::{Result, ensure};
+use dataflow_ops::{ErrorKind, Graph, Monitor, Snapshot};
+use serde::Serialize;
+use tokio::signal;
+
+use crate::console;
+
+/// How a run that did not fail came to its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    Completed,
+    Drained,
+    Cancelled,
+}
+
+impl Ending {
+    /// A cancelled run has a report, but is no success.
+    pub fn into_result(self) -> Result<()> {
+        ensure!(
+            self != Self::Cancelled,
+            "cancelled before all that was read had been delivered"
+        );
+        Ok(())
+    }
+}
+
+/// Runs `graph` with `watch` beside it, and gives its ending and its final ledger.
+pub async fn supervise(
+    graph: Graph,
+    watch: impl AsyncFnOnce(&Monitor),
+) -> Result<(Ending, Snapshot)> {
+    let mut interrupts = interrupts()?;
+    let mut running = graph.run()?;
+    let monitor = running.monitor();
+    let mut ending = Ending::Completed;
+
+    let obey = async {
+        interrupts.recv().await;
+        monitor.drain();
+        ending = Ending::Drained;
+        console::note("draining", "press Ctrl-C again to cancel");
+        interrupts.recv().await;
+        monitor.cancel();
+    };
+    let beside = async {
+        tokio::join!(obey, watch(&monitor));
+        future::pending().await
+    };
+    let outcome = tokio::select! {
+        outcome = running.wait() => outcome,
+        never = beside => never,
+    };
+    match outcome {
+        Err(error) if error.kind() == ErrorKind::Cancelled => ending = Ending::Cancelled,
+        other => other?,
+    }
+    Ok((ending, monitor.snapshot()))
+}
+
+// Unlike `signal::ctrl_c`, these listen from the moment that they are made.
+#[cfg(unix)]
+fn interrupts() -> io::Result<signal::unix::Signal> {
+    signal::unix::signal(signal::unix::SignalKind::interrupt())
+}
+
+#[cfg(windows)]
+fn interrupts() -> io::Result<signal::windows::CtrlC> {
+    signal::windows::ctrl_c()
+}
