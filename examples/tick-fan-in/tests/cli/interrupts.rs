@@ -1,0 +1,56 @@
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+
+use crate::support::*;
+
+fn press_ctrl_c(process: &Process) {
+    kill_process(Pid::from_child(&process.0), Signal::INT).unwrap();
+}
+
+#[test]
+fn ctrl_c_drains_and_reports_while_standard_input_is_open() {
+    let folder = Folder::new();
+    let mut process = folder
+        .start("replay binance=- --lossless --consumer-delay 2ms --out q --trades-out t --json");
+    process.send(&(quotes(200) + &trade(1) + r#"{"u":201,"s":"ETH"#));
+    folder.await_lines("t", 1);
+    press_ctrl_c(&process);
+
+    let report = process.wait().report();
+    assert_eq!(report["ending"], "drained");
+    assert_eq!(report["feeds"][0]["malformed"], 0);
+    assert_eq!(report["book"][0]["bid"], "200");
+    assert_eq!(folder.json_lines("q").len(), 200);
+}
+
+#[test]
+fn a_second_ctrl_c_cancels_and_counts_what_was_held() {
+    let folder = Folder::new();
+    let mut process =
+        folder.start("replay binance=- --lossless --consumer-delay 1h --trades-out t --json");
+    process.send(&(quotes(100) + &trade(1)));
+    folder.await_lines("t", 1);
+    press_ctrl_c(&process);
+    process.await_stderr("Ctrl-C again");
+    press_ctrl_c(&process);
+
+    let run = process.wait();
+    assert_eq!(run.code, Some(1));
+    let report: Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!(report["ending"], "cancelled");
+    assert!(number(&edge(&report, "latest")["discarded"]["cancelled"]) > 0);
+}
+
+#[test]
+fn ctrl_c_cuts_a_paced_wait_short() {
+    let lines = format!(
+        "1600000000: {}1700000000: {}",
+        quotes(1),
+        quote("ETHEUR", 2)
+    );
+    let folder = Folder::new().with("a.log", lines);
+    let process = folder.start("replay binance=a.log --speed 1 --out q --json");
+    folder.await_lines("q", 1);
+    press_ctrl_c(&process);
+    assert_eq!(process.wait().report()["book"][0]["bid"], "1");
+}
