@@ -8,7 +8,7 @@ use crate::feed::Venue;
 /// the next. Any doubt leaves the frame to the parser.
 #[inline]
 pub(super) fn is_whole_depth_frame(venue: Venue, frame: &str) -> bool {
-    let count = |byte| memchr::memchr_iter(byte, frame.as_bytes()).count();
+    let count = |byte| bytecount::count(frame.as_bytes(), byte);
     objects_in_depth_frame(venue, frame).is_some_and(|objects| {
         frame.ends_with('}')
             && [count(b'{'), count(b'}')] == [objects; 2]
