@@ -9,7 +9,7 @@
 use dataflow_ops::prelude::*;
 
 use crate::book::Book;
-use crate::fx::Pricer;
+use crate::fx::{Priced, Pricer};
 use crate::market::{Quote, Tick};
 use crate::record::{JsonLines, record};
 
@@ -35,21 +35,21 @@ where
     };
     let trades = trades.bounded(capacity!(256), Wait);
 
-    let priced = quotes.map(move |quote| setup.pricer.price(quote));
-    let priced = match setup.work {
-        None => priced.boxed(),
-        Some(work) => priced
-            .bounded_elastic("work", capacity!(1), capacity!(16), move |priced| {
-                work(&priced.entry.quote);
-                priced
-            })
-            .boxed(),
-    };
-
-    let keep = move |priced| book.update(priced);
     let mut graph = Graph::new();
-    graph.sink("book", record(priced, setup.quotes_out, keep));
     graph.sink("tape", record(trades, setup.trades_out, drop).lossless());
+
+    let priced = quotes.map(move |quote| setup.pricer.price(quote));
+    if let Some(mut work) = setup.work {
+        // On a thread of its own it may block, and it never queues behind the feeds' tasks.
+        let keep = move |priced: Priced| {
+            work(&priced.entry.quote);
+            book.update(priced);
+        };
+        graph.sink_on_own_thread("book", record(priced, setup.quotes_out, keep));
+    } else {
+        let keep = move |priced| book.update(priced);
+        graph.sink("book", record(priced, setup.quotes_out, keep));
+    }
     graph
 }
 
@@ -59,7 +59,7 @@ pub struct Setup {
     pub delivery: Delivery,
     /// Converts them to the base currency.
     pub pricer: Pricer,
-    /// Runs on a thread of its own, before a quote enters the book.
+    /// Is done with each quote before it enters the book.
     pub work: Option<Work>,
     /// Gets each delivered quote.
     pub quotes_out: Option<JsonLines>,
@@ -77,4 +77,4 @@ pub enum Delivery {
 }
 
 /// A blocking call for each delivered quote: a risk check, say, or a database write.
-pub type Work = Box<dyn Fn(&Quote) + Send + Sync>;
+pub type Work = Box<dyn FnMut(&Quote) + Send>;

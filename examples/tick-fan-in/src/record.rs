@@ -79,7 +79,8 @@ impl JsonLines {
             if let Some(writing) = &mut self.writing {
                 let written = ready!(writing.poll_unpin(cx)).map_err(io::Error::from);
                 self.writing = None;
-                (written.flatten()).map_err(|cause| WriteError::new(&self.path, cause))?;
+                let written = written.flatten();
+                written.map_err(|cause| WriteError::new(&self.path, cause))?;
             }
             if self.buffer.is_empty() {
                 return Poll::Ready(Ok(()));

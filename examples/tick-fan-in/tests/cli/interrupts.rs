@@ -24,7 +24,7 @@ fn ctrl_c_drains_and_reports_while_standard_input_is_open() {
 }
 
 #[test]
-fn a_second_ctrl_c_cancels_and_counts_what_was_held() {
+fn a_second_ctrl_c_cancels_even_if_the_book_is_stuck() {
     let folder = Folder::new();
     let mut process =
         folder.start("replay binance=- --lossless --consumer-delay 1h --trades-out t --json");
@@ -38,7 +38,12 @@ fn a_second_ctrl_c_cancels_and_counts_what_was_held() {
     assert_eq!(run.code, Some(1));
     let report: Value = serde_json::from_str(&run.stdout).unwrap();
     assert_eq!(report["ending"], "cancelled");
-    assert!(number(&edge(&report, "latest")["discarded"]["cancelled"]) > 0);
+    // Whether the book had yet begun on the first quote decides between the two.
+    let latest = edge(&report, "latest");
+    let cancelled = latest["discarded"]["cancelled"].as_u64().unwrap_or(0);
+    let held = cancelled + number(&latest["queued"]);
+    assert!(held > 0);
+    assert_eq!(latest["offered"], held + number(&latest["delivered"]));
 }
 
 #[test]

@@ -170,7 +170,7 @@ impl Finished {
 }
 
 #[track_caller]
-pub fn assert_settled(report: &Value) {
+fn assert_settled(report: &Value) {
     for edge in list(&report["edges"]) {
         let discarded: u64 = edge["discarded"]
             .as_object()

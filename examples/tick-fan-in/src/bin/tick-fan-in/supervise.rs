@@ -1,13 +1,18 @@
 //! Runs a graph to its end. Ctrl-C drains it, and a second one cancels it.
 
+use std::time::Duration;
 use std::{future, io};
 
 use anyhow::{Result, ensure};
 use dataflow_ops::{ErrorKind, Graph, Monitor, Snapshot};
 use serde::Serialize;
 use tokio::signal;
+use tokio::time::sleep;
 
 use crate::console;
+
+/// Cancelling cannot interrupt a blocking call, so the report waits only this long for one.
+const CANCEL_PATIENCE: Duration = Duration::from_secs(1);
 
 /// How a run that did not fail came to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -46,18 +51,20 @@ pub async fn supervise(
         console::note("draining", "press Ctrl-C again to cancel");
         interrupts.recv().await;
         monitor.cancel();
+        ending = Ending::Cancelled;
+        sleep(CANCEL_PATIENCE).await;
     };
-    let beside = async {
-        tokio::join!(obey, watch(&monitor));
+    let watch = async {
+        watch(&monitor).await;
         future::pending().await
     };
-    let outcome = tokio::select! {
-        outcome = running.wait() => outcome,
-        never = beside => never,
-    };
-    match outcome {
-        Err(error) if error.kind() == ErrorKind::Cancelled => ending = Ending::Cancelled,
-        other => other?,
+    tokio::select! {
+        outcome = running.wait() => match outcome {
+            Err(error) if error.kind() != ErrorKind::Cancelled => return Err(error.into()),
+            _ => {}
+        },
+        () = obey => {}
+        () = watch => {}
     }
     Ok((ending, monitor.snapshot()))
 }

@@ -79,7 +79,7 @@ fn load_rates(path: &Path, options: &Options) -> Result<Refreshed<Rates>> {
 }
 
 fn delay(time: Duration) -> Option<Work> {
-    let throttle = Throttle::default();
+    let mut throttle = Throttle::default();
     (!time.is_zero()).then(|| Box::new(move |_: &_| throttle.spend(time)) as Work)
 }
 

@@ -40,7 +40,7 @@ impl Report {
             Ending::Cancelled => ", then cancelled",
         };
         let seconds = self.seconds;
-        format!("Read {quotes} quotes and {trades} trades in {seconds:.2} s{ending}.")
+        format!("Read {quotes} quotes and {trades} trades in {seconds:.3} s{ending}.")
     }
 }
 

@@ -1,10 +1,12 @@
 //! The slow end of the incident, and the place where the age of a quote is taken.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use hdrhistogram::Histogram;
 use parking_lot::Mutex;
 use serde::Serialize;
+use tick_fan_in::graph::Work;
 use tick_fan_in::market::Quote;
 
 use super::scenario::Scenario;
@@ -15,7 +17,6 @@ const SIGNIFICANT_DIGITS: u8 = 2;
 
 pub struct Consumer {
     scenario: Scenario,
-    throttle: Throttle,
     hurried: AtomicBool,
     ages: Mutex<Histograms>,
 }
@@ -39,7 +40,6 @@ impl Consumer {
         let empty = empty.expect("the bounds are valid");
         Self {
             scenario,
-            throttle: Throttle::default(),
             hurried: AtomicBool::new(false),
             ages: Mutex::new(Histograms {
                 recent: empty.clone(),
@@ -48,11 +48,18 @@ impl Consumer {
         }
     }
 
-    /// Blocks for as long as the scenario says.
-    pub fn work_on(&self, quote: &Quote) {
-        if !self.hurried.load(Relaxed) {
-            self.throttle.spend(self.scenario.work());
-        }
+    /// Blocks for as long as the scenario says, and then takes the quote's age.
+    pub fn work(self: &Arc<Self>) -> Work {
+        let (consumer, mut throttle) = (self.clone(), Throttle::default());
+        Box::new(move |quote| {
+            if !consumer.hurried.load(Relaxed) {
+                throttle.spend(consumer.scenario.work());
+            }
+            consumer.take_age(quote);
+        })
+    }
+
+    fn take_age(&self, quote: &Quote) {
         let due = quote.stamp.receive_time.expect("the generator stamps it");
         let micros = self.scenario.age_of(due).as_micros() as u64;
         let mut ages = self.ages.lock();

@@ -59,11 +59,10 @@ struct SpikeReport {
 pub async fn run(options: Options, style: Style) -> Result<()> {
     let scenario = Scenario::start(options.seconds.unwrap_or(DEFAULT_LENGTH));
     let (trial, pricer) = (Trial::new(scenario), market::pricer(scenario));
-    let consumer = trial.consumer.clone();
     let setup = Setup {
         delivery: Delivery::Latest,
         pricer: pricer.clone(),
-        work: Some(Box::new(move |quote| consumer.work_on(quote))),
+        work: Some(trial.consumer.work()),
         quotes_out: None,
         trades_out: None,
     };
@@ -71,15 +70,10 @@ pub async fn run(options: Options, style: Style) -> Result<()> {
     let counters: Vec<_> = generators.iter().map(Generator::counters).collect();
     let feeds = generators.into_iter().map(|it| it.play(scenario));
     let mut graph = graph::build(feeds, trial.book.clone(), setup);
+    let join = || Rivals::join(&mut graph, scenario, &pricer);
+    let rivals = options.compare.then(join);
 
-    let mut timeline = Timeline {
-        rivals: (options.compare).then(|| Rivals::join(&mut graph, scenario, &pricer)),
-        scenario,
-        pricer,
-        trial,
-        rows: Vec::new(),
-        peak_rss_bytes: None,
-    };
+    let mut timeline = Timeline::new(scenario, pricer, trial, rivals);
     if let Style::Tables = style {
         console::say(&text::synopsis(&scenario));
     }

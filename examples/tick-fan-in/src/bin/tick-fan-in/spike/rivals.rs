@@ -136,11 +136,11 @@ impl Rival {
             };
             graph.sink("rival", generator.play(scenario).for_each(forward));
         }
-        let (pricer, consumer, book) = (pricer.clone(), trial.consumer.clone(), trial.book.clone());
+        let (pricer, mut work, book) = (pricer.clone(), trial.consumer.work(), trial.book.clone());
         let consuming = spawn_blocking(move || {
             while let Some(quote) = receive() {
                 let priced = pricer.price(quote);
-                consumer.work_on(&priced.entry.quote);
+                work(&priced.entry.quote);
                 book.update(priced);
             }
         });

@@ -1,5 +1,7 @@
 //! Readings over the run. There are ten rows however long it is, so they too take flat memory.
 
+use std::time::Duration;
+
 use dataflow_ops::{Monitor, Snapshot};
 use indicatif::ProgressBar;
 use serde::Serialize;
@@ -12,7 +14,7 @@ use super::trial::{Flow, Interval, Trial};
 use crate::console::count;
 
 const ROWS: u32 = 10;
-/// Memory is read, and the progress bar moved, this many times in a run.
+/// Peaks are sampled, and the progress bar moved, this many times in a run.
 pub const STEPS: u32 = 10 * ROWS;
 
 pub struct Timeline {
@@ -22,6 +24,8 @@ pub struct Timeline {
     pub rivals: Option<Rivals>,
     pub rows: Vec<Row>,
     pub peak_rss_bytes: Option<u64>,
+    /// The greatest age of the rates since the last row.
+    fx_age: Option<Duration>,
 }
 
 #[derive(Serialize)]
@@ -36,6 +40,18 @@ pub struct Row {
 }
 
 impl Timeline {
+    pub fn new(scenario: Scenario, pricer: Pricer, trial: Trial, rivals: Option<Rivals>) -> Self {
+        Self {
+            scenario,
+            pricer,
+            trial,
+            rivals,
+            rows: Vec::new(),
+            peak_rss_bytes: None,
+            fx_age: None,
+        }
+    }
+
     /// Takes every row but the last, which is for when the graph has ended.
     pub async fn follow(&mut self, monitor: &Monitor, bar: &ProgressBar) {
         for step in 1..STEPS {
@@ -45,7 +61,7 @@ impl Timeline {
             if step.is_multiple_of(STEPS / ROWS) {
                 self.end_row(&ledger);
             } else {
-                self.read_memory();
+                self.sample();
             }
             let (phase, flow) = (self.scenario.phase(time), flow(&ledger));
             let (offered, queued) = (count(flow.offered), count(flow.queued()));
@@ -56,13 +72,13 @@ impl Timeline {
 
     pub fn end_row(&mut self, ledger: &Snapshot) {
         let start = self.scenario.length * self.rows.len() as u32 / ROWS;
-        let fx_age = self.pricer.rates.as_ref().map(|rates| rates.get().age());
+        let rss_bytes = self.sample();
         let row = Row {
             seconds: self.scenario.now().as_secs_f64(),
             phase: self.scenario.phase(start),
             quotes: self.trial.end_interval(flow(ledger)),
-            fx_age_us: fx_age.map(|age| age.as_micros() as u64),
-            rss_bytes: self.read_memory(),
+            fx_age_us: self.fx_age.take().map(|age| age.as_micros() as u64),
+            rss_bytes,
         };
         self.rows.push(row);
         if let Some(rivals) = &mut self.rivals {
@@ -70,8 +86,10 @@ impl Timeline {
         }
     }
 
-    /// `None` on a system that does not tell.
-    fn read_memory(&mut self) -> Option<u64> {
+    /// Updates the peaks, and gives the resident memory if the system tells it.
+    fn sample(&mut self) -> Option<u64> {
+        let fx_age = self.pricer.rates.as_ref().map(|rates| rates.get().age());
+        self.fx_age = self.fx_age.max(fx_age);
         let resident = memory_stats::memory_stats().map(|memory| memory.physical_mem as u64);
         self.peak_rss_bytes = self.peak_rss_bytes.max(resident);
         resident
