@@ -100,7 +100,7 @@ mod imp {
     }
 
     /// Loom's default stack is too small for an unoptimised pipeline.
-    const STACK: usize = 1 << 16;
+    const STACK: usize = 1 << 14;
 
     #[derive(Clone, Debug)]
     pub(crate) struct Spawner;

@@ -146,6 +146,10 @@ impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
                 last
             };
             edge.after_write(&mut state, last, &mut wakeups);
+            if staged.len() < items {
+                // It has had its turn, so if it waits again it does so behind the others.
+                state.waiters[self.lane].leave(&mut self.ticket);
+            }
         }
         let grant = state
             .closed

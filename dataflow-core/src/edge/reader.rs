@@ -100,9 +100,9 @@ impl<T, R: Receipt> Publisher for Edge<T, R> {
             );
             match fetched {
                 Fetched::Done(outcome) => return Progress::Done(outcome),
-                Fetched::Nothing if wanted > 0 => return Progress::Pending,
+                Fetched::Nothing => return Progress::Pending,
                 Fetched::ItemsThen(error) => self.signals.fail(&error),
-                Fetched::Nothing | Fetched::Items => {}
+                Fetched::Items => {}
             }
             if wanted == 0 {
                 return Progress::Full;

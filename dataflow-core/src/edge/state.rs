@@ -102,8 +102,8 @@ impl<S: Store> State<S> {
     /// Wakes the next producer that waits on `lane`, if there is room for it.
     #[inline]
     pub(super) fn pass_on_room(&mut self, lane: usize, wakeups: &mut Wakeups) {
-        if self.waiters[lane].len() > 0 && self.store.free(lane) > 0 {
-            wakeups.add(self.waiters[lane].next());
+        if self.waiters[lane].len() > 0 {
+            wakeups.add(self.waiters[lane].next(self.store.free(lane)));
         }
     }
 
@@ -119,7 +119,7 @@ impl<S: Store> State<S> {
             wakeups.add(writer.take());
         }
         for lane in &mut self.waiters {
-            while let Some(waiter) = lane.next() {
+            while let Some(waiter) = lane.next(usize::MAX) {
                 wakeups.add(Some(waiter));
             }
         }

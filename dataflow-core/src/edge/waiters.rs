@@ -2,50 +2,60 @@ use std::collections::VecDeque;
 use std::num::NonZeroU64;
 use std::task::Waker;
 
-/// A producer's place among a lane's [`Waiters`]. It is stale once the producer has been woken.
+/// A producer's place among a lane's [`Waiters`], from when it joins until it leaves.
 pub(super) type Ticket = Option<NonZeroU64>;
 
 /// The producers waiting for room in one lane, oldest first.
 ///
-/// Room wakes only the first. Whoever stops waiting, for any reason, wakes the next if room is
-/// left, so a thousand senders do not stampede for one place and none is forgotten.
+/// No more are woken than there are free places, so a thousand senders do not stampede for one.
+/// Whoever stops waiting, for any reason, wakes the next if room is left, so none is forgotten.
 #[derive(Default)]
 pub(super) struct Waiters {
-    queue: VecDeque<(NonZeroU64, Waker)>,
+    asleep: VecDeque<(NonZeroU64, Waker)>,
+    /// Those that have been woken, and have yet to join again or leave.
+    awake: usize,
     issued: u64,
 }
 
 impl Waiters {
+    /// One that was woken in vain keeps its place.
     pub(super) fn join(&mut self, ticket: &mut Ticket, waker: &Waker) {
-        if let Some(position) = self.position(*ticket) {
-            return self.queue[position].1.clone_from(waker);
+        let number = *ticket.get_or_insert_with(|| {
+            (self.issued, self.awake) = (self.issued + 1, self.awake + 1);
+            NonZeroU64::MIN.saturating_add(self.issued)
+        });
+        match self.find(number) {
+            Ok(position) => self.asleep[position].1.clone_from(waker),
+            Err(position) => {
+                self.awake -= 1;
+                self.asleep.insert(position, (number, waker.clone()));
+            }
         }
-        let number = NonZeroU64::MIN.saturating_add(self.issued);
-        self.issued += 1;
-        self.queue.push_back((number, waker.clone()));
-        *ticket = Some(number);
     }
 
     #[inline]
     pub(super) fn leave(&mut self, ticket: &mut Ticket) {
-        if let Some(position) = self.position(ticket.take()) {
-            self.queue.remove(position);
+        match ticket.take().map(|number| self.find(number)) {
+            Some(Ok(position)) => drop(self.asleep.remove(position)),
+            Some(Err(_)) => self.awake -= 1,
+            None => {}
         }
     }
 
+    /// The next to wake, unless those that are awake already could use all `free` places.
     #[inline]
-    pub(super) fn next(&mut self) -> Option<Waker> {
-        self.queue.pop_front().map(|(_, waker)| waker)
+    pub(super) fn next(&mut self, free: usize) -> Option<Waker> {
+        let (_, waker) = self.asleep.pop_front_if(|_| self.awake < free)?;
+        self.awake += 1;
+        Some(waker)
     }
 
     pub(super) fn len(&self) -> usize {
-        self.queue.len()
+        self.asleep.len()
     }
 
-    #[inline]
-    fn position(&self, ticket: Ticket) -> Option<usize> {
-        self.queue
-            .binary_search_by_key(&ticket?, |(number, _)| *number)
-            .ok()
+    fn find(&self, number: NonZeroU64) -> Result<usize, usize> {
+        self.asleep
+            .binary_search_by_key(&number, |&(number, _)| number)
     }
 }

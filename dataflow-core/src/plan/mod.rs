@@ -62,7 +62,10 @@ impl Plan {
 
     /// The most items that the graph can hold, besides the one that each task is working on.
     pub fn holds(&self) -> usize {
-        self.nodes.iter().map(|node| node.holds).sum()
+        self.nodes
+            .iter()
+            .map(|node| node.holds)
+            .fold(0, usize::saturating_add)
     }
 
     /// The most bytes that its items and its edges' buffers can take. It leaves out the heap

@@ -98,8 +98,9 @@ impl Node {
 
     /// It can hold `items` more, each of them a `T`.
     pub fn holding<T>(mut self, items: usize) -> Self {
-        self.holds += items;
-        self.bytes += items as u64 * size_of::<T>() as u64;
+        self.holds = self.holds.saturating_add(items);
+        let bytes = (items as u64).saturating_mul(size_of::<T>() as u64);
+        self.bytes = self.bytes.saturating_add(bytes);
         self.unknown_heap |= items > 0 && std::mem::needs_drop::<T>();
         self
     }

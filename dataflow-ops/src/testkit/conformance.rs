@@ -7,6 +7,8 @@ use dataflow_core::{Boxed, Publisher};
 use super::Claim;
 use super::trial::{Sources, Trial};
 
+type Build<U> = Box<dyn Fn(&mut Sources) -> Boxed<U, Claim>>;
+
 /// Decides whether outputs are right for the inputs. The flag says that the run was whole.
 pub(super) type Judge<V> = Box<dyn Fn(&[Vec<u64>], &[V], bool) -> Result<(), String>>;
 
@@ -32,7 +34,7 @@ pub(super) type Judge<V> = Box<dyn Fn(&[Vec<u64>], &[V], bool) -> Result<(), Str
 /// ```
 #[must_use = "nothing is checked until it has a model"]
 pub struct Conformance<U, V> {
-    pub(super) build: Box<dyn Fn(&mut Sources) -> Boxed<U, Claim>>,
+    pub(super) build: Build<U>,
     pub(super) observe: Box<dyn Fn(&U) -> V>,
     pub(super) ends_early: bool,
     pub(super) absorbs_errors: bool,
