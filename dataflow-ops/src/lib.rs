@@ -25,20 +25,36 @@
 //! | look things up without waiting | [`Refreshed`] |
 //! | write an operator | [`Step`], [`Publisher`], [`Consumer`] |
 
+pub mod combine;
+pub mod concurrent;
 mod edges;
+pub mod errors;
+pub mod overload;
 mod refreshed;
+pub mod resilience;
+pub mod route;
 pub mod sink;
+pub mod slice;
 pub mod source;
 #[cfg(feature = "testkit")]
 pub mod testkit;
+pub mod time;
 pub mod transform;
 
+pub use combine::CombineExt;
+pub use concurrent::ConcurrentExt;
 pub use dataflow_core::*;
 pub use edges::EdgeExt;
+pub use errors::ErrorExt;
 pub use futures::future::Either;
+pub use overload::OverloadExt;
 pub use refreshed::{Reading, Refreshed};
+pub use resilience::ResilienceExt;
+pub use route::RouteExt;
 pub use sink::SinkExt;
+pub use slice::SliceExt;
 pub use source::{from_iter, from_stream};
+pub use time::TimeExt;
 pub use transform::TransformExt;
 
 /// What most programs need.
@@ -48,7 +64,11 @@ pub mod prelude {
         Capacity, Edge, Either, Error, Graph, Offer, Publisher, Reason, Subscriber, Subscription,
         capacity, fan_in, from_iter, from_stream, hot, inlet,
     };
-    pub use crate::{EdgeExt as _, SinkExt as _, TransformExt as _};
+    pub use crate::{
+        CombineExt as _, ConcurrentExt as _, EdgeExt as _, ErrorExt as _, OverloadExt as _,
+        ResilienceExt as _, RouteExt as _, SinkExt as _, SliceExt as _, TimeExt as _,
+        TransformExt as _,
+    };
 }
 
 #[cfg(doctest)]

@@ -10,8 +10,11 @@ macro_rules! table {
     )+};
 }
 
+mod combining;
+mod concurrent;
 mod edges;
 mod kit;
+mod simple;
 
 use dataflow_ops::Publisher;
 use dataflow_ops::testkit::{Claim, Conformance, ProbePublisher, Token};

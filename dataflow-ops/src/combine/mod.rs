@@ -1,0 +1,6 @@
+//! combine
+
+/// combine
+pub trait CombineExt: dataflow_core::Publisher + Sized {}
+
+impl<P: dataflow_core::Publisher> CombineExt for P {}

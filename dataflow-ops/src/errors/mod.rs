@@ -1,0 +1,6 @@
+//! errors
+
+/// errors
+pub trait ErrorExt: dataflow_core::Publisher + Sized {}
+
+impl<P: dataflow_core::Publisher> ErrorExt for P {}

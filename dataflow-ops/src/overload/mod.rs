@@ -1,0 +1,6 @@
+//! overload
+
+/// overload
+pub trait OverloadExt: dataflow_core::Publisher + Sized {}
+
+impl<P: dataflow_core::Publisher> OverloadExt for P {}

@@ -1,0 +1,6 @@
+//! time
+
+/// time
+pub trait TimeExt: dataflow_core::Publisher + Sized {}
+
+impl<P: dataflow_core::Publisher> TimeExt for P {}
