@@ -56,21 +56,55 @@ impl<T, U, F: FnMut(T) -> Option<U>> Step<T> for FilterMap<F> {
     }
 }
 
-/// See [`take`](super::TransformExt::take).
+/// See [`scan`](super::TransformExt::scan).
 #[derive(Debug)]
-pub struct Take(pub(super) usize);
+pub struct Scan<A, F> {
+    pub(super) state: A,
+    pub(super) f: F,
+    pub(super) has_ended: bool,
+}
 
-impl<T> Step<T> for Take {
-    type Out = T;
+impl<T, U, A, F: FnMut(&mut A, T) -> Option<U>> Step<T> for Scan<A, F> {
+    type Out = U;
 
     #[inline(always)]
-    fn push(&mut self, item: T) -> Verdict<T, T> {
-        self.0 -= 1;
-        Verdict::Emit(item)
+    fn push(&mut self, item: T) -> Verdict<T, U> {
+        let result = (self.f)(&mut self.state, item);
+        self.has_ended = result.is_none();
+        result.map_or(Verdict::Consumed, Verdict::Emit)
     }
 
     #[inline(always)]
     fn wants(&self) -> usize {
-        self.0
+        if self.has_ended { 0 } else { usize::MAX }
+    }
+}
+
+/// See [`inspect`](super::TransformExt::inspect).
+#[derive(Debug)]
+pub struct Inspect<F>(pub(super) F);
+
+impl<T, F: FnMut(&T)> Step<T> for Inspect<F> {
+    type Out = T;
+
+    #[inline(always)]
+    fn push(&mut self, item: T) -> Verdict<T, T> {
+        (self.0)(&item);
+        Verdict::Emit(item)
+    }
+}
+
+/// See [`enumerate`](super::TransformExt::enumerate).
+#[derive(Debug)]
+pub struct Enumerate(pub(super) usize);
+
+impl<T> Step<T> for Enumerate {
+    type Out = (usize, T);
+
+    #[inline(always)]
+    fn push(&mut self, item: T) -> Verdict<T, (usize, T)> {
+        let position = self.0;
+        self.0 += 1;
+        Verdict::Emit((position, item))
     }
 }
