@@ -1,9 +1,44 @@
 //! The ends of a stream.
 
+mod awaiting;
+mod collect;
 mod fold;
+mod forward;
+mod inlet;
 
-use dataflow_core::{IntoStream, Publisher, Subscribed, Subscriber, Terminal};
+pub use awaiting::Awaiting;
+pub use collect::{AtMost, Collect, Count, Last};
+use dataflow_core::{
+    BoxError, Capacity, IntoStream, Publisher, Stepped, Subscribed, Subscriber, Terminal,
+};
 pub use fold::{Fold, ForEach};
+pub use forward::Forward;
+use futures::Sink;
+use futures::sink::{SinkExt as _, SinkMapErr};
+pub use inlet::InletSink;
+use tokio::sync::mpsc::Sender;
+use tokio::sync::mpsc::error::SendError;
+use tokio_util::sync::{PollSendError, PollSender};
+
+use crate::slice::{SliceExt, Take};
+use crate::transform::{Holder, Holding};
+
+/// A sink whose work is done by the holder `H`, which emits the receipts of what it has finished.
+pub type Settling<P, H> = Terminal<Holding<P, H>, Settle>;
+type Forwarding<P, S> = Settling<P, Forward<S, <P as Publisher>::Item, <P as Publisher>::Receipt>>;
+type Collecting<P> =
+    Terminal<Stepped<P, AtMost>, Collect<<P as Publisher>::Item, <P as Publisher>::Receipt>>;
+type Keeping<P> = Terminal<P, Last<<P as Publisher>::Item, <P as Publisher>::Receipt>>;
+type Channel<T> = SinkMapErr<PollSender<T>, fn(PollSendError<T>) -> SendError<()>>;
+type Settle = ForEach<fn(())>;
+
+fn settling<P, H>(name: &'static str, input: P, holder: H) -> Settling<P, H>
+where
+    P: Publisher,
+    H: Holder<P::Item, P::Receipt, Out = ()>,
+{
+    Terminal::new(name, Holding::new(name, input, holder), ForEach(drop))
+}
 
 /// The ends of a stream. Await a sink to run it as a bare chain, or add it to a
 /// [`Graph`](crate::Graph). An item's receipt is settled when the sink has finished with it.
@@ -23,6 +58,29 @@ pub trait SinkExt: Publisher + Sized {
         Terminal::new("for_each", self, ForEach(f))
     }
 
+    /// Awaits the future that `f` makes of each item, one at a time.
+    ///
+    /// **Holds** that one item. **Cancels** by dropping its future, which settles nothing.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # use std::time::Duration;
+    /// # #[tokio::main(flavor = "current_thread", start_paused = true)]
+    /// # async fn main() -> Result<(), Error> {
+    /// let began = tokio::time::Instant::now();
+    /// from_iter([1, 2]).map(Duration::from_secs).for_each_async(tokio::time::sleep).await?;
+    /// assert_eq!(began.elapsed().as_secs(), 3);
+    /// # Ok(()) }
+    /// ```
+    #[doc(alias = "foreachAsync")]
+    fn for_each_async<Fut, F>(self, f: F) -> Settling<Self, Awaiting<F, Fut, Self::Receipt>>
+    where
+        Fut: Future<Output = ()>,
+        F: FnMut(Self::Item) -> Fut,
+    {
+        settling("for_each_async", self, Awaiting::new(f))
+    }
+
     /// Folds every item into one value, which is the sink's result.
     ///
     /// ```
@@ -33,6 +91,105 @@ pub trait SinkExt: Publisher + Sized {
     /// ```
     fn fold<A, F: FnMut(A, Self::Item) -> A>(self, initial: A, f: F) -> Terminal<Self, Fold<A, F>> {
         Terminal::new("fold", self, Fold::new(initial, f))
+    }
+
+    /// Gives all the items, and settles their receipts only if it does.
+    ///
+    /// **Holds** at most `bound` items. One more is an error of the stage `collect`.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main] async fn main() -> Result<(), Error> {
+    /// assert_eq!(from_iter(1..=3).collect(capacity!(3)).await?, [1, 2, 3]);
+    /// assert_eq!(from_iter(1..).collect(capacity!(3)).await.unwrap_err().stage(), "collect");
+    /// # Ok(()) }
+    /// ```
+    #[doc(alias = "collectList", alias = "seq")]
+    fn collect(self, bound: Capacity) -> Collecting<Self> {
+        let limited = Stepped::new("collect", self, AtMost::new(bound));
+        Terminal::new("collect", limited, Collect::new(bound))
+    }
+
+    /// Gives the first item, if there is one. It asks for no other, and **cancels** its input.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main] async fn main() -> Result<(), Error> {
+    /// assert_eq!(from_iter(7..).first().await?, Some(7));
+    /// # Ok(()) }
+    /// ```
+    #[doc(alias = "next", alias = "headOption")]
+    fn first(self) -> Keeping<Stepped<Self, Take>> {
+        Terminal::new("first", self.take(1), Last::new())
+    }
+
+    /// Gives the last item, if there is one. **Holds** the newest so far.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main] async fn main() -> Result<(), Error> {
+    /// assert_eq!(from_iter(1..=3).last().await?, Some(3));
+    /// # Ok(()) }
+    /// ```
+    #[doc(alias = "lastOption")]
+    fn last(self) -> Keeping<Self> {
+        Terminal::new("last", self, Last::new())
+    }
+
+    /// Gives the number of items.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main] async fn main() -> Result<(), Error> {
+    /// assert_eq!(from_iter("abc".chars()).count().await?, 3);
+    /// # Ok(()) }
+    /// ```
+    fn count(self) -> Terminal<Self, Count> {
+        Terminal::new("count", self, Count(0))
+    }
+
+    /// Sends the items into a [`Sink`], which it flushes after each burst. A receipt is settled
+    /// only once its item has been flushed.
+    ///
+    /// - **Backpressures** while it **holds** `unflushed` items, those inside `sink` included.
+    /// - **Completes** once it has closed `sink`. After an error of its input it flushes `sink` and
+    ///   drops it unclosed. An error of `sink` ends the stream at once.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main] async fn main() -> Result<(), Error> {
+    /// let mut written = Vec::new();
+    /// from_iter(1..=3).forward(capacity!(64), &mut written).await?;
+    /// assert_eq!(written, [1, 2, 3]);
+    /// # Ok(()) }
+    /// ```
+    #[doc(alias = "into_sink")]
+    fn forward<S>(self, unflushed: Capacity, sink: S) -> Forwarding<Self, S>
+    where
+        S: Sink<Self::Item, Error: Into<BoxError>>,
+    {
+        settling("forward", self, Forward::new(unflushed, sink))
+    }
+
+    /// Sends the items into a tokio channel. A receipt is settled once its item is in the channel.
+    ///
+    /// **Holds** one item while the channel is full, and fails if an item finds the receiver gone.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main] async fn main() -> Result<(), Error> {
+    /// let (sender, mut receiver) = tokio::sync::mpsc::channel(8);
+    /// from_iter(["hello"]).into_sender(sender).await?;
+    /// assert_eq!(receiver.recv().await, Some("hello"));
+    /// # Ok(()) }
+    /// ```
+    fn into_sender(self, sender: Sender<Self::Item>) -> Forwarding<Self, Channel<Self::Item>>
+    where
+        Self::Item: Send,
+    {
+        // The channel's own error carries the item, which need not be `Sync`.
+        let channel: Channel<_> = PollSender::new(sender).sink_map_err(|_| SendError(()));
+        settling("into_sender", self, Forward::new(Capacity::ONE, channel))
     }
 
     /// Ends the stream in a [`Subscriber`], which states its own demand. The sink's result is the
