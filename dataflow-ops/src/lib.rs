@@ -36,6 +36,7 @@ pub mod route;
 pub mod sink;
 pub mod slice;
 pub mod source;
+pub mod supervise;
 #[cfg(feature = "testkit")]
 pub mod testkit;
 pub mod time;
@@ -53,21 +54,25 @@ pub use resilience::ResilienceExt;
 pub use route::RouteExt;
 pub use sink::SinkExt;
 pub use slice::SliceExt;
-pub use source::{from_iter, from_stream};
+pub use source::{empty, from_iter, from_receiver, from_stream, interval, once, unfold};
+pub use supervise::{SuperviseExt, restart};
 pub use time::TimeExt;
 pub use transform::TransformExt;
 
 /// What most programs need.
 pub mod prelude {
     pub use crate::policy::{DropNewest, DropOldest, Fail, Reject, Wait, WaitThenShed};
+    pub use crate::resilience::{Aimd, DeadLetter, Failure, Limiter, Retry};
+    pub use crate::time::Tumbling;
     pub use crate::{
         Capacity, Edge, Either, Error, Graph, Offer, Publisher, Reason, Subscriber, Subscription,
-        capacity, fan_in, from_iter, from_stream, hot, inlet,
+        burst, capacity, empty, fan_in, from_iter, from_receiver, from_stream, hot, inlet,
+        interval, once, restart, unfold,
     };
     pub use crate::{
         CombineExt as _, ConcurrentExt as _, EdgeExt as _, ErrorExt as _, OverloadExt as _,
-        ResilienceExt as _, RouteExt as _, SinkExt as _, SliceExt as _, TimeExt as _,
-        TransformExt as _,
+        ResilienceExt as _, RouteExt as _, SinkExt as _, SliceExt as _, SuperviseExt as _,
+        TimeExt as _, TransformExt as _,
     };
 }
 

@@ -82,6 +82,20 @@ table! {
         let lanes = balance(s, ["a", "b", "c"]).into_iter().map(|l| l.bounded(THREE, Wait));
         fan_in(lanes).edge("all").bounded(THREE, Wait)
     }).emits_in_any_order(unchanged);
+    sub_pipeline: unary(|s| s.via("sub", |input| input.edge("e").bounded(THREE, Wait))).emits(unchanged);
+    weighed: unary(|s| s.edge("e").weighed(30, |t| t.value() as usize).bounded(THREE, Wait))
+        .emits(unchanged);
+    restarted_source: Conformance::new(
+        |s| {
+            let mut only = Some(s.add());
+            restart(Retry::new(capacity!(1), Duration::ZERO, Duration::ZERO), move || only.take().unwrap())
+        },
+        Token::value,
+    ).emits(unchanged);
+    restarted_run: unary(|s| {
+        let retry = Retry::new(Capacity::MAX, Duration::from_millis(2), Duration::from_millis(2));
+        s.restarting(retry, |input| input.try_map(|t| if t.value() == 7 { Err("seven") } else { Ok(t) }))
+    }).ending_early().emits(|inputs| inputs[0].iter().copied().filter(|&n| n != 7).collect());
     bridge: unary(|s| s.bounded_elastic("call", THREE, capacity!(5), |t| t)).emits(unchanged);
     unordered_bridge: unary(|s| s.bounded_elastic("call", THREE, capacity!(5), |t| t).unordered())
         .emits_in_any_order(unchanged);

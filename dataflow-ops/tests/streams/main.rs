@@ -13,6 +13,7 @@ mod policies;
 mod receipts;
 mod refreshed;
 mod rings;
+mod supervision;
 mod threads;
 
 use std::sync::{Arc, Mutex};

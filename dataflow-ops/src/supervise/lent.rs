@@ -1,0 +1,89 @@
+use std::sync::Arc;
+use std::task::Context;
+
+use dataflow_core::{
+    Accept, Demand, Node, NodeId, Outcome, Plan, Progress, Publisher, Scope, Stage,
+};
+use parking_lot::Mutex;
+
+use super::relay::{Slot, relay};
+use super::restart::Origin;
+
+/// The input of [`restarting`](super::SuperviseExt::restarting), which outlives each run on it.
+#[must_use = "a publisher does nothing until a sink runs it"]
+pub struct Lent<P> {
+    /// The publisher, or how it ended. A run may move its share to another task.
+    input: Arc<Mutex<Result<P, Outcome>>>,
+    stage: Stage,
+}
+
+impl<P> Lent<P> {
+    pub(super) fn new(input: P) -> Self {
+        Self {
+            input: Arc::new(Mutex::new(Ok(input))),
+            stage: Stage::new("input"),
+        }
+    }
+}
+
+impl<P: Publisher> Origin for Lent<P> {
+    fn share(&self) -> Self {
+        Self {
+            input: self.input.clone(),
+            stage: self.stage.clone(),
+        }
+    }
+
+    fn begin(&mut self, scope: &mut Scope) {
+        self.stage.start(scope);
+        if let Ok(input) = &mut *self.input.lock() {
+            input.start(scope);
+        }
+    }
+
+    fn poll_end(&mut self, cx: &mut Context<'_>) -> Option<Outcome> {
+        let no_demand = Slot {
+            is_wanted: false,
+            entry: None,
+        };
+        match self.poll_emit(cx, &mut Demand::new(no_demand, 1)) {
+            Progress::Done(outcome) => Some(outcome),
+            Progress::Full | Progress::Pending => None,
+        }
+    }
+}
+
+impl<P: Publisher> Publisher for Lent<P> {
+    type Item = P::Item;
+    type Receipt = P::Receipt;
+
+    fn poll_emit<S: Accept<P::Item, P::Receipt>>(
+        &mut self,
+        cx: &mut Context<'_>,
+        out: &mut Demand<S>,
+    ) -> Progress {
+        let mut input = self.input.lock();
+        let progress = match &mut *input {
+            Ok(input) => relay(input, &self.stage, cx, out),
+            Err(outcome) => Progress::Done(outcome.clone()),
+        };
+        if let Progress::Done(outcome) = &progress {
+            *input = Err(outcome.clone());
+        }
+        progress
+    }
+
+    fn describe(&self, plan: &mut Plan) -> NodeId {
+        match &*self.input.lock() {
+            Ok(input) => input.describe(plan),
+            Err(_) => plan.add(Node::of(&self.stage)),
+        }
+    }
+
+    /// The input is started once, by the stage that lends it.
+    fn start(&mut self, _: &mut Scope) {}
+
+    fn stage(&mut self) -> &mut Stage {
+        &mut self.stage
+    }
+}
