@@ -36,8 +36,6 @@ where
     let trades = trades.bounded(capacity!(256), Wait);
 
     let mut graph = Graph::new();
-    graph.sink("tape", record(trades, setup.trades_out, drop).lossless());
-
     let priced = quotes.map(move |quote| setup.pricer.price(quote));
     if let Some(mut work) = setup.work {
         // On a thread of its own it may block, and it never queues behind the feeds' tasks.
@@ -50,6 +48,7 @@ where
         let keep = move |priced| book.update(priced);
         graph.sink("book", record(priced, setup.quotes_out, keep));
     }
+    graph.sink("tape", record(trades, setup.trades_out, drop).lossless());
     graph
 }
 

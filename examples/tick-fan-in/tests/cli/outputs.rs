@@ -41,7 +41,7 @@ fn a_full_disk_fails_the_run() {
     let folder = Folder::new().with("a.log", quotes(1) + &trade(1));
     for option in ["--out", "--trades-out"] {
         let run = folder.run(&format!("replay binance=a.log {option} /dev/full"));
-        run.assert_fails(1, "/dev/full: cannot be written");
+        run.assert_fails(1, "error: /dev/full: cannot be written");
     }
     let mut command = folder.command("replay binance=a.log");
     command.stdout(File::create("/dev/full").unwrap());

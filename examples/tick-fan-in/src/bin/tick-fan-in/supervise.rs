@@ -56,7 +56,7 @@ pub async fn supervise(
     };
     let watch = async {
         watch(&monitor).await;
-        future::pending().await
+        future::pending::<()>().await;
     };
     tokio::select! {
         outcome = running.wait() => match outcome {

@@ -8,13 +8,14 @@ mod recording;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use dataflow_ops::{BoxError, Monitor, Refreshed};
 use indicatif::ProgressBar;
 use tick_fan_in::book::Book;
 use tick_fan_in::feed::Counters;
 use tick_fan_in::fx::{Conversion, Pricer, Rates};
 use tick_fan_in::graph::{self, Delivery, LATEST, Setup, Work};
+use tick_fan_in::record::WriteError;
 use tokio::task::spawn_blocking;
 
 pub use self::options::Options;
@@ -123,11 +124,11 @@ fn warn_of_silence(feed: &Counters) {
     }
 }
 
-/// A feed's stage has the name of its file, which the feed's error already gives.
+/// An error that names its file has no need of the stage's name as well.
 fn without_stage(error: anyhow::Error) -> anyhow::Error {
-    let of_graph = error.downcast_ref::<dataflow_ops::Error>();
-    match of_graph.and_then(|error| error.downcast_ref::<PlayError>()) {
-        Some(cause) => anyhow!("{cause}"),
-        None => error,
-    }
+    let of_file = error.downcast_ref::<dataflow_ops::Error>().and_then(|it| {
+        let reading = it.downcast_ref::<PlayError>().map(ToString::to_string);
+        reading.or_else(|| it.downcast_ref::<WriteError>().map(ToString::to_string))
+    });
+    of_file.map_or(error, anyhow::Error::msg)
 }

@@ -36,7 +36,11 @@ impl Display for Phase {
 
 impl Display for SpikeReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}\n", timeline(&self.timeline))?;
+        let memory_heading = match self.compare {
+            Some(_) => "memory of all three",
+            None => "memory",
+        };
+        writeln!(f, "{}\n", timeline(&self.timeline, memory_heading))?;
         writeln!(f, "{}\n", edges(&self.run.edges))?;
         writeln!(f, "{}", self.run.summary())?;
         writeln!(
@@ -74,14 +78,11 @@ impl SpikeReport {
                 "The channel was capped at {cap} quotes, and refused the rest."
             )?;
         }
-        writeln!(
-            f,
-            "Peak memory was {memory}. Here and above, that is all three together."
-        )
+        writeln!(f, "Peak memory of all three together: {memory}.")
     }
 }
 
-fn timeline(rows: &[Row]) -> String {
+fn timeline(rows: &[Row], memory_heading: &str) -> String {
     let columns = [
         Number("time"),
         Text(""),
@@ -91,7 +92,7 @@ fn timeline(rows: &[Row]) -> String {
         Number("age p50"),
         Number("age p99"),
         Number("FX age"),
-        Number("memory"),
+        Number(memory_heading),
     ];
     let row = |row: &Row| {
         [
