@@ -56,6 +56,11 @@ impl Error {
         self.0.kind
     }
 
+    /// What went wrong, without the stage's name.
+    pub fn cause(&self) -> &(dyn std::error::Error + Send + Sync + 'static) {
+        &*self.0.cause
+    }
+
     /// The stage's own error, if it is an `E`.
     pub fn downcast_ref<E: std::error::Error + 'static>(&self) -> Option<&E> {
         self.0.cause.downcast_ref()

@@ -60,10 +60,10 @@ mod imp {
             self.0.spawn(task);
         }
 
-        /// If the thread cannot start, dropping `task` ends its stream with an error.
         pub(crate) fn thread(self, name: &str, task: impl Future<Output = ()> + Send + 'static) {
             let thread = std::thread::Builder::new().name(name.replace('\0', ""));
-            let _ = thread.spawn(move || self.0.block_on(task));
+            let started = thread.spawn(move || self.0.block_on(task));
+            started.expect("the operating system starts a thread");
         }
 
         pub(crate) fn blocking(&self, work: impl FnOnce() + Send + 'static) {

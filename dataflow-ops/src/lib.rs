@@ -42,7 +42,7 @@ pub mod testkit;
 pub mod time;
 pub mod transform;
 
-pub use combine::CombineExt;
+pub use combine::{CombineExt, merge, merge_by_priority, merge_sorted_by_key, merge_weighted};
 pub use concurrent::ConcurrentExt;
 pub use dataflow_core::*;
 pub use edges::EdgeExt;
@@ -61,13 +61,15 @@ pub use transform::TransformExt;
 
 /// What most programs need.
 pub mod prelude {
+    pub use crate::combine::{merge, merge_by_priority, merge_sorted_by_key, merge_weighted};
+    pub use crate::overload::{Priority, Rate, Shedding, TokenBucket};
     pub use crate::policy::{DropNewest, DropOldest, Fail, Reject, Wait, WaitThenShed};
     pub use crate::resilience::{Aimd, DeadLetter, Failure, Limiter, Retry};
     pub use crate::time::Tumbling;
     pub use crate::{
-        Capacity, Edge, Either, Error, Graph, Offer, Publisher, Reason, Subscriber, Subscription,
-        burst, capacity, empty, fan_in, from_iter, from_receiver, from_stream, hot, inlet,
-        interval, once, restart, unfold,
+        Capacity, Depth, Edge, Either, Error, Graph, Offer, Publisher, Reason, Subscriber,
+        Subscription, burst, capacity, empty, fan_in, from_iter, from_receiver, from_stream, hot,
+        inlet, interval, once, restart, unfold,
     };
     pub use crate::{
         CombineExt as _, ConcurrentExt as _, EdgeExt as _, ErrorExt as _, OverloadExt as _,
