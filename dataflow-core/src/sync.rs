@@ -9,22 +9,37 @@ pub(crate) use imp::{AtomicU8, AtomicU64, AtomicUsize, Mutex, Spawner, yield_tas
 /// Wake-ups gathered under a lock and sent on drop. Declare it before the guard, so that nobody
 /// is woken into a lock that is still held.
 #[derive(Default)]
-pub(crate) struct Wakeups(SmallVec<[Waker; 2]>);
+pub(crate) struct Wakeups {
+    first: Option<Waker>,
+    /// Only a close wakes more than one or two.
+    rest: Option<SmallVec<[Waker; 1]>>,
+}
 
 impl Wakeups {
     #[inline]
     pub(crate) fn add(&mut self, waker: Option<Waker>) {
-        if let Some(waker) = waker {
-            self.0.push(waker);
+        match (&self.first, waker) {
+            (None, waker) => self.first = waker,
+            (Some(_), Some(waker)) => self.rest.get_or_insert_default().push(waker),
+            (Some(_), None) => {}
         }
+    }
+
+    fn wake_all(&mut self) {
+        let rest = self.rest.take().into_iter().flatten();
+        self.first
+            .take()
+            .into_iter()
+            .chain(rest)
+            .for_each(Waker::wake);
     }
 }
 
 impl Drop for Wakeups {
     #[inline]
     fn drop(&mut self) {
-        while let Some(waker) = self.0.pop() {
-            waker.wake();
+        if self.first.is_some() {
+            self.wake_all();
         }
     }
 }

@@ -47,23 +47,30 @@ async fn total(sums: impl IntoIterator<Item = JoinHandle<u64>>) -> u64 {
         .fold(0, u64::wrapping_add)
 }
 
+/// Every channel that takes so many producers.
+pub fn channels_into_one(producers: usize, capacity: usize) -> Vec<Contender> {
+    let mut peers = Vec::from(for_each_mpsc!(channel_into_one(producers, capacity)));
+    if producers == 1 {
+        peers.push(channel_into_one::<CrossfireSpsc>(1, capacity));
+    }
+    peers
+}
+
 pub fn hop(name: &'static str, capacity: usize, items: u64) -> Scenario {
-    let mut peers = Vec::from(for_each_mpsc!(channel_into_one(1, capacity)));
-    peers.push(channel_into_one::<CrossfireSpsc>(1, capacity));
     Scenario {
         name,
         measure: Measure::Throughput,
         items,
         ours: ours_into_one(1, capacity),
-        peers,
+        peers: channels_into_one(1, capacity),
     }
 }
 
 /// Our bound is for each lane, so the peers run both with 1,024 places and with our total.
 pub fn fan_in(name: &'static str, lane: usize) -> Scenario {
-    let mut peers = Vec::from(for_each_mpsc!(channel_into_one(FEEDS, CAPACITY)));
+    let mut peers = channels_into_one(FEEDS, CAPACITY);
     if FEEDS * lane > CAPACITY {
-        peers.extend(for_each_mpsc!(channel_into_one(FEEDS, FEEDS * lane)));
+        peers.extend(channels_into_one(FEEDS, FEEDS * lane));
     }
     Scenario {
         name,

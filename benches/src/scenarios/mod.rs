@@ -1,8 +1,10 @@
 mod bridge;
 mod edges;
+mod ends;
 mod fused;
 mod latency;
 mod latest;
+mod operators;
 
 use dataflow_ops::{Consumer, Graph, Publisher, Terminal};
 
@@ -10,7 +12,7 @@ use crate::Scenario;
 
 /// Every scenario.
 pub fn all() -> Vec<Scenario> {
-    vec![
+    let headline = [
         fused::fused(),
         edges::hop("hop", 1024, 4_000_000),
         edges::hop("hop_small", 16, 1_000_000),
@@ -22,7 +24,12 @@ pub fn all() -> Vec<Scenario> {
         latency::idle(),
         latency::behind_slow_stage(),
         latency::after_slowdown(),
-    ]
+    ];
+    headline
+        .into_iter()
+        .chain(ends::all())
+        .chain(operators::all())
+        .collect()
 }
 
 /// Runs one sink as a graph, so that the ledger is on.

@@ -71,9 +71,10 @@ pub(super) trait AnyEdge<T, R>: Gauge {
     /// The writing end for the task that is producer number `writer`.
     fn port(self: Arc<Self>, writer: usize) -> Box<dyn Port<T, R>>;
 
-    /// Offers one item from an inlet. One that has to wait comes back as `Err`, and `waiter` is
-    /// woken when it may try again.
-    fn offer(&self, entry: (T, R), waiter: Option<Waiter<'_>>) -> Result<Offer<(T, R)>, (T, R)>;
+    /// Offers an inlet's item. One that is handed back stays in `entry`, which saves moving it in
+    /// and out. So does one that has to wait: that gives `None`, and `waiter` is woken when it may
+    /// try again.
+    fn offer(&self, entry: &mut Option<(T, R)>, waiter: Option<Waiter<'_>>) -> Option<Offer<()>>;
 
     /// Takes an inlet's sender off the waiting list, counting its item if that is handed back.
     fn withdraw(&self, ticket: &mut Ticket, handed_back: bool);

@@ -48,7 +48,7 @@ impl<T, R> Fifo<T, R> {
     }
 
     /// Grows a lane's buffer by doubling, but never past the lane's capacity.
-    #[inline]
+    #[inline(always)]
     fn make_room(&mut self, lane: usize, more: usize) {
         let items = &mut self.lanes[lane].items;
         if items.len() + more > items.capacity() {

@@ -50,26 +50,33 @@ impl<T> Offer<T> {
     pub fn is_accepted(&self) -> bool {
         matches!(self, Self::Queued | Self::Displaced(_))
     }
+}
 
-    #[inline]
-    fn map<U>(self, f: impl FnOnce(T) -> U) -> Offer<U> {
+impl Offer<()> {
+    /// The same answer, with the item if it is handed back.
+    #[inline(always)]
+    fn with<T>(self, item: impl FnOnce() -> Option<T>) -> Offer<T> {
+        let item = || item().expect("the edge has left the item");
         match self {
             Self::Queued => Offer::Queued,
             Self::Displaced(reason) => Offer::Displaced(reason),
             Self::Discarded(reason) => Offer::Discarded(reason),
-            Self::Rejected(item) => Offer::Rejected(f(item)),
-            Self::Closed(item) => Offer::Closed(f(item)),
+            Self::Rejected(()) => Offer::Rejected(item()),
+            Self::Closed(()) => Offer::Closed(item()),
         }
     }
 
-    #[inline]
-    fn into_result(self) -> Result<(), SendError<T>> {
-        match self {
-            Self::Queued | Self::Displaced(_) => Ok(()),
-            Self::Discarded(reason) => Err(SendError::Discarded(reason)),
-            Self::Rejected(item) => Err(SendError::Full(item)),
-            Self::Closed(item) => Err(SendError::Closed(item)),
+    #[inline(always)]
+    fn into_result<T>(self, item: impl FnOnce() -> Option<T>) -> Result<(), SendError<T>> {
+        if self.is_accepted() {
+            return Ok(());
         }
+        Err(match self.with(item) {
+            Offer::Rejected(item) => SendError::Full(item),
+            Offer::Closed(item) => SendError::Closed(item),
+            Offer::Discarded(reason) => SendError::Discarded(reason),
+            Offer::Queued | Offer::Displaced(_) => unreachable!("it was not accepted"),
+        })
     }
 }
 
@@ -129,15 +136,12 @@ impl<T, R: Receipt> HotInlet<T, R> {
     /// Offers `item`. It never waits for the consumer, and works on any thread, with no runtime.
     #[inline]
     pub fn offer(&self, item: T) -> Offer<T> {
-        let offer = self
-            .0
-            .edge
-            .offer((item, R::default()), None)
-            .unwrap_or_else(|entry| {
-                self.0.edge.withdraw(&mut None, true);
-                Offer::Rejected(entry)
-            });
-        offer.map(|(item, _)| item)
+        let mut entry = Some((item, R::default()));
+        let offer = self.0.edge.offer(&mut entry, None).unwrap_or_else(|| {
+            self.0.edge.withdraw(&mut None, true);
+            Offer::Rejected(())
+        });
+        offer.with(|| Some(entry?.0))
     }
 
     /// Ends the stream with an error, after what is queued.
@@ -165,9 +169,8 @@ impl<T, R: Receipt> Inlet<T, R> {
     ///
     /// Dropping the future drops the item unsent. [`send_timeout`](Self::send_timeout) hands it
     /// back instead.
-    pub async fn send(&self, item: T) -> Result<(), SendError<T>> {
-        let offer = self.send_within((item, R::default()), None).await;
-        offer.map(|(item, _)| item).into_result()
+    pub fn send(&self, item: T) -> impl Future<Output = Result<(), SendError<T>>> {
+        self.send_within((item, R::default()), None, |(item, _)| item)
     }
 
     /// Like [`send`](Self::send), but waits no longer than `timeout`.
@@ -175,9 +178,12 @@ impl<T, R: Receipt> Inlet<T, R> {
     /// # Errors
     ///
     /// [`SendError::Full`] with the item, if no room came in time.
-    pub async fn send_timeout(&self, item: T, timeout: Duration) -> Result<(), SendError<T>> {
-        let offer = self.send_within((item, R::default()), Some(timeout)).await;
-        offer.map(|(item, _)| item).into_result()
+    pub fn send_timeout(
+        &self,
+        item: T,
+        timeout: Duration,
+    ) -> impl Future<Output = Result<(), SendError<T>>> {
+        self.send_within((item, R::default()), Some(timeout), |(item, _)| item)
     }
 
     /// Like [`send`](Self::send), with the receipt that travels beside the item.
@@ -185,8 +191,12 @@ impl<T, R: Receipt> Inlet<T, R> {
     /// # Errors
     ///
     /// If the item did not go into the edge.
-    pub async fn send_with_receipt(&self, item: T, receipt: R) -> Result<(), SendError<(T, R)>> {
-        self.send_within((item, receipt), None).await.into_result()
+    pub fn send_with_receipt(
+        &self,
+        item: T,
+        receipt: R,
+    ) -> impl Future<Output = Result<(), SendError<(T, R)>>> {
+        self.send_within((item, receipt), None, |entry| entry)
     }
 
     /// Offers `item` without waiting. If it would have had to wait, it is handed back.
@@ -201,14 +211,25 @@ impl<T, R: Receipt> Inlet<T, R> {
     }
 
     #[inline]
-    async fn send_within(&self, entry: (T, R), timeout: Option<Duration>) -> Offer<(T, R)> {
-        match self.0.0.edge.offer(entry, None) {
-            Ok(offer) => offer,
-            Err(entry) => self.wait_for_room(entry, timeout).await,
-        }
+    async fn send_within<U>(
+        &self,
+        entry: (T, R),
+        timeout: Option<Duration>,
+        hand_back: impl FnOnce((T, R)) -> U,
+    ) -> Result<(), SendError<U>> {
+        let mut entry = Some(entry);
+        let offer = match self.0.0.edge.offer(&mut entry, None) {
+            Some(offer) => offer,
+            None => self.wait_for_room(&mut entry, timeout).await,
+        };
+        offer.into_result(|| entry.map(hand_back))
     }
 
-    async fn wait_for_room(&self, item: (T, R), timeout: Option<Duration>) -> Offer<(T, R)> {
+    async fn wait_for_room(
+        &self,
+        entry: &mut Option<(T, R)>,
+        timeout: Option<Duration>,
+    ) -> Offer<()> {
         let edge = &*self.0.0.edge;
         let patience = edge.bounds().policy.patience();
         let limit = timeout.into_iter().chain(patience).min();
@@ -218,7 +239,6 @@ impl<T, R: Receipt> Inlet<T, R> {
                 edge.withdraw(&mut ticket, false);
             }
         });
-        let mut held = Some(item);
         poll_fn(|cx| {
             let deadline = deadline.as_mut().as_pin_mut();
             let late = deadline.is_some_and(|deadline| deadline.poll(cx).is_ready());
@@ -227,16 +247,13 @@ impl<T, R: Receipt> Inlet<T, R> {
                 waker: cx.waker(),
                 overdue: late && limit != timeout,
             };
-            match edge.offer(held.take().expect("polled after it finished"), Some(waiter)) {
-                Ok(offer) => Poll::Ready(offer),
-                Err(item) if late => {
+            match edge.offer(entry, Some(waiter)) {
+                Some(offer) => Poll::Ready(offer),
+                None if late => {
                     edge.withdraw(&mut ticket, true);
-                    Poll::Ready(Offer::Rejected(item))
+                    Poll::Ready(Offer::Rejected(()))
                 }
-                Err(item) => {
-                    held = Some(item);
-                    Poll::Pending
-                }
+                None => Poll::Pending,
             }
         })
         .await

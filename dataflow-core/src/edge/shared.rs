@@ -47,7 +47,7 @@ impl<S: Store> Shared<S> {
     }
 
     /// Follows every write, given what became of its last item.
-    #[inline]
+    #[inline(always)]
     pub(super) fn after_write(&self, state: &mut State<S>, last: Admission, wakeups: &mut Wakeups) {
         if last == Admission::Refused(Reason::Failed) {
             self.overflow(state, wakeups);
@@ -99,30 +99,36 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
         Box::new(TaskPort::new(self, writer))
     }
 
-    fn offer(&self, entry: Entry<S>, waiter: Option<Waiter>) -> Result<Offer<Entry<S>>, Entry<S>> {
-        let key = S::key(&self.keyer, &entry.0);
-        let mut policy = self.bounds.policy;
+    fn offer(&self, slot: &mut Option<Entry<S>>, waiter: Option<Waiter>) -> Option<Offer<()>> {
+        let key = S::key(
+            &self.keyer,
+            &slot.as_ref().expect("there is an item to offer").0,
+        );
+        let policy = self.bounds.policy;
+        let mut discarded = SmallVec::<[_; 1]>::new();
         let mut wakeups = Wakeups::default();
         let mut state = self.state.lock();
         if state.closed.is_some() {
             state.counts.refuse(Reason::Rejected, 1);
-            return Ok(Offer::Closed(entry));
+            return Some(Offer::Closed(()));
         }
         let place = state.store.place(0, &key);
         let overdue = waiter.as_ref().is_some_and(|waiter| waiter.overdue);
-        if matches!(place, Place::Full(_)) && policy.holds_back(overdue) {
-            if let Some(waiter) = waiter {
+        match (place, policy) {
+            (Place::Full(_), _) if policy.holds_back(overdue) => {
+                let waiter = waiter?;
                 state.waiters[0].join(waiter.ticket, waiter.waker);
+                return None;
             }
-            return Err(entry);
+            // A sender can be told of an item that will never fit, so the stream need not fail.
+            (Place::Full(_) | Place::TooLarge, Overflow::Reject | Overflow::Wait) => {
+                state.counts.refuse(Reason::Rejected, 1);
+                return Some(Offer::Rejected(()));
+            }
+            _ => {}
         }
 
-        if matches!(place, Place::TooLarge) && policy == Overflow::Wait {
-            // A sender can be told, which is better than failing the stream.
-            policy = Overflow::Reject;
-        }
-
-        let mut discarded = SmallVec::<[_; 1]>::new();
+        let entry = slot.take().expect("there is an item to offer");
         let mut state =
             scopeguard::guard(state, |mut state| state.counts.refuse(Reason::Failed, 1));
         let admission = state.admit(policy, (0, place), (key, entry), |entry, reason| {
@@ -136,14 +142,10 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
         self.after_write(&mut state, admission, &mut wakeups);
         drop(state);
         drop(wakeups);
-
-        if admission == Admission::Refused(Reason::Rejected)
-            && let Some((entry, _)) = discarded.pop()
-        {
-            return Ok(Offer::Rejected(entry));
+        if !discarded.is_empty() {
+            dispose(self.hook.as_ref(), discarded.drain(..));
         }
-        dispose(self.hook.as_ref(), discarded);
-        Ok(match admission {
+        Some(match admission {
             Admission::Stored => Offer::Queued,
             Admission::Displaced(reason) => Offer::Displaced(reason),
             Admission::Refused(reason) => Offer::Discarded(reason),

@@ -100,7 +100,7 @@ impl<S: Store> State<S> {
     }
 
     /// Wakes the next producer that waits on `lane`, if there is room for it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn pass_on_room(&mut self, lane: usize, wakeups: &mut Wakeups) {
         if self.waiters[lane].len() > 0 {
             wakeups.add(self.waiters[lane].next(self.store.free(lane)));
