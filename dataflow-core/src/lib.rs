@@ -17,6 +17,7 @@ mod fan_out;
 mod graph;
 mod input;
 mod ledger;
+mod no_bound;
 mod pace;
 mod plan;
 pub mod policy;

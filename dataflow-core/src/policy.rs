@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use self::sealed::{GetsNothingBackFrom, IsNotSlowedBy};
 use crate::{Reason, kind};
 
 /// The producer waits for room. Nothing is lost.
@@ -109,49 +110,72 @@ impl fmt::Display for Overflow {
     }
 }
 
+/// When `P: Suits<K>` fails on another bound of `P`, the compiler prints the message of `Suits`.
+/// So each reason to refuse a policy is a bound on the kind, which has its own message printed.
 mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed {
+        /// Unknown for a type that is no policy, which is therefore refused only once.
+        type Policy;
+    }
+
+    #[diagnostic::on_unimplemented(
+        message = "this edge would slow a producer that must never wait",
+        label = "a hot source or a decoupled branch needs a policy that does not wait",
+        note = "use `DropNewest`, `DropOldest` or `Fail` (or `Reject`, on a hot source)",
+        note = "a source that can be slowed is `inlet(..)`, and a branch that may set the pace is `.coupled(..)`"
+    )]
+    pub trait IsNotSlowedBy<P> {}
+
+    #[diagnostic::do_not_recommend]
+    impl<K, P: super::NeverWaits> IsNotSlowedBy<P> for K {}
+
+    #[diagnostic::on_unimplemented(
+        message = "`Reject` hands the item back, but a task has no caller to hand it to",
+        label = "this policy is for `hot(..)` and `inlet(..)`",
+        note = "use `DropNewest`, and `.on_discard(..)` to get the item"
+    )]
+    pub trait GetsNothingBackFrom<P> {}
+
+    #[diagnostic::do_not_recommend]
+    impl<K, P: super::NeverRejects> GetsNothingBackFrom<P> for K {}
 }
 
 /// One of this module's policies.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not an overflow policy",
-    label = "what should the edge do when it is full?",
-    note = "use `Wait`, `WaitThenShed(timeout)`, `DropNewest`, `DropOldest`, `Reject` or `Fail`"
-)]
-pub trait Policy: sealed::Sealed {
+pub trait Policy: sealed::Sealed<Policy = Self> {
     /// The policy as a value.
     fn overflow(self) -> Overflow;
 }
 
 /// A policy that never slows the producer.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` would slow a producer that must never wait",
-    label = "a hot source or a decoupled branch needs a policy that does not wait",
-    note = "use `DropNewest`, `DropOldest` or `Fail` (or `Reject`, on a hot source)",
-    note = "a source that can be slowed is `inlet(..)`, and a branch that may set the pace is `.coupled(..)`"
-)]
 pub trait NeverWaits: Policy {}
 
 /// A policy that has no need to hand an item back.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` hands the item back, but a task has no caller to hand it to",
-    label = "this policy is for `hot(..)` and `inlet(..)`",
-    note = "use `DropNewest`, and `.on_discard(..)` to get the item"
-)]
 pub trait NeverRejects: Policy {}
 
 /// A policy that an edge of [`kind`] `K` can have.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an overflow policy for this edge",
+    label = "what should the edge do when it is full?",
+    note = "use `Wait`, `WaitThenShed(timeout)`, `DropNewest`, `DropOldest`, `Reject` or `Fail`"
+)]
 pub trait Suits<K>: Policy {}
 
-impl<P: NeverRejects> Suits<kind::Tasks> for P {}
 impl<P: Policy> Suits<kind::Waiting> for P {}
-impl<P: NeverWaits> Suits<kind::Hot> for P {}
-impl<P: NeverWaits + NeverRejects> Suits<kind::Decoupled> for P {}
+impl<P: Policy> Suits<kind::Tasks> for P where kind::Tasks: GetsNothingBackFrom<P::Policy> {}
+impl<P: Policy> Suits<kind::Hot> for P where kind::Hot: IsNotSlowedBy<P::Policy> {}
+impl<P: Policy> Suits<kind::Decoupled> for P where
+    kind::Decoupled: IsNotSlowedBy<P::Policy> + GetsNothingBackFrom<P::Policy>
+{
+}
+// A branch is refused for not being a `Kind`, which says more than refusing its policy would.
+impl<P: Policy> Suits<kind::Branch> for P {}
 
 macro_rules! policies {
     ($($policy:ident $(($field:ident))?: $($marker:ident),+;)+) => {$(
-        impl sealed::Sealed for $policy {}
+        #[diagnostic::do_not_recommend]
+        impl sealed::Sealed for $policy {
+            type Policy = Self;
+        }
 
         #[diagnostic::do_not_recommend]
         impl Policy for $policy {

@@ -12,6 +12,7 @@ use crate::{Accept, Demand, NodeId, Outcome, Plan, Receipt, Scope, Stage};
     message = "`{Self}` is not a publisher",
     label = "not a publisher",
     note = "an edge is no publisher until it has a bound and a policy: add `.bounded(capacity!(1024), Wait)`, or `.on_backpressure_latest()`",
+    note = "a fan-in needs `.edge(name)` before that",
     note = "an iterator or a `Stream` becomes one through `from_iter` or `from_stream`"
 )]
 #[must_use = "a publisher does nothing until a sink runs it"]

@@ -25,14 +25,36 @@ pub enum Branch {}
 pub enum Decoupled {}
 
 mod sealed {
-    pub trait Sealed {}
-    impl Sealed for super::Tasks {}
-    impl Sealed for super::Hot {}
-    impl Sealed for super::Waiting {}
-    impl Sealed for super::Decoupled {}
+    /// Apart from `Kind`, so that a branch has it too. The compiler finds a method only if it can
+    /// name its result, and only for a method that it has found does it print `Kind`'s message.
+    pub trait Sealed {
+        /// The edge, with its inlet if it has one.
+        type Bounded<T, R>;
+    }
 }
 
-/// A kind of edge that is ready for its bound.
+impl sealed::Sealed for Tasks {
+    type Bounded<T, R> = Edge<T, R>;
+}
+
+impl sealed::Sealed for Branch {
+    type Bounded<T, R> = Edge<T, R>;
+}
+
+impl sealed::Sealed for Decoupled {
+    type Bounded<T, R> = Edge<T, R>;
+}
+
+impl sealed::Sealed for Hot {
+    type Bounded<T, R> = (HotInlet<T, R>, Edge<T, R>);
+}
+
+impl sealed::Sealed for Waiting {
+    type Bounded<T, R> = (Inlet<T, R>, Edge<T, R>);
+}
+
+/// A kind of edge that is ready for its bound. `K::Bounded<T, R>` is what it then becomes: the
+/// [`Edge`], with its inlet if it has one.
 #[diagnostic::on_unimplemented(
     message = "a fan-out branch must say whether it may slow the others",
     label = "this branch is neither coupled nor decoupled",
@@ -40,17 +62,12 @@ mod sealed {
     note = "`.decoupled().bounded(capacity, DropOldest)` never stalls the other branches"
 )]
 pub trait Kind: sealed::Sealed {
-    /// The edge, with its inlet if it has one.
-    type Bounded<T, R>;
-
     #[doc(hidden)]
     fn bounded<T, R: Receipt>(edge: Edge<T, R>) -> Self::Bounded<T, R>;
 }
 
 #[diagnostic::do_not_recommend]
 impl Kind for Tasks {
-    type Bounded<T, R> = Edge<T, R>;
-
     fn bounded<T, R: Receipt>(edge: Edge<T, R>) -> Edge<T, R> {
         edge
     }
@@ -58,8 +75,6 @@ impl Kind for Tasks {
 
 #[diagnostic::do_not_recommend]
 impl Kind for Decoupled {
-    type Bounded<T, R> = Edge<T, R>;
-
     fn bounded<T, R: Receipt>(edge: Edge<T, R>) -> Edge<T, R> {
         edge
     }
@@ -67,8 +82,6 @@ impl Kind for Decoupled {
 
 #[diagnostic::do_not_recommend]
 impl Kind for Hot {
-    type Bounded<T, R> = (HotInlet<T, R>, Edge<T, R>);
-
     fn bounded<T, R: Receipt>(edge: Edge<T, R>) -> Self::Bounded<T, R> {
         (HotInlet::new(&edge), edge)
     }
@@ -76,8 +89,6 @@ impl Kind for Hot {
 
 #[diagnostic::do_not_recommend]
 impl Kind for Waiting {
-    type Bounded<T, R> = (Inlet<T, R>, Edge<T, R>);
-
     fn bounded<T, R: Receipt>(edge: Edge<T, R>) -> Self::Bounded<T, R> {
         (Inlet::new(&edge), edge)
     }
