@@ -22,10 +22,12 @@
 //! | cross tasks or threads, branch, or merge | [`EdgeExt`], [`fan_in`], [`Unbounded`], [`policy`] |
 //! | end it | [`SinkExt`] |
 //! | run several sinks, drain them, and read the ledger | [`Graph`] |
+//! | declare a whole graph, with every bound in sight | [`pipeline!`] |
 //! | look things up without waiting | [`Refreshed`] |
 //! | write an operator | [`Step`], [`Publisher`], [`Consumer`] |
 
 mod edges;
+mod pipeline;
 mod refreshed;
 pub mod sink;
 pub mod source;
@@ -36,6 +38,8 @@ pub mod transform;
 pub use dataflow_core::*;
 pub use edges::EdgeExt;
 pub use futures::future::Either;
+#[doc(hidden)]
+pub use pipeline::support as __pipeline;
 pub use refreshed::{Reading, Refreshed};
 pub use sink::SinkExt;
 pub use source::{from_iter, from_stream};
@@ -43,6 +47,8 @@ pub use transform::TransformExt;
 
 /// What most programs need.
 pub mod prelude {
+    #[doc(no_inline)]
+    pub use crate::pipeline;
     pub use crate::policy::{DropNewest, DropOldest, Fail, Reject, Wait, WaitThenShed};
     pub use crate::{
         Capacity, Edge, Either, Error, Graph, Offer, Publisher, Reason, Subscriber, Subscription,
