@@ -1,0 +1,5 @@
+use dataflow_ops::prelude::*;
+
+fn main() {
+    let _ = from_iter([1]).edge("ticks").bounded(capacity!(16), Reject);
+}
