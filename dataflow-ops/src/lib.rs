@@ -26,35 +26,62 @@
 //! | look things up without waiting | [`Refreshed`] |
 //! | write an operator | [`Step`], [`Publisher`], [`Consumer`] |
 
+pub mod combine;
+pub mod concurrent;
 mod edges;
+pub mod errors;
+pub mod overload;
 mod pipeline;
 mod refreshed;
+pub mod resilience;
+pub mod route;
 pub mod sink;
+pub mod slice;
 pub mod source;
+pub mod supervise;
 #[cfg(feature = "testkit")]
 pub mod testkit;
+pub mod time;
 pub mod transform;
 
+pub use combine::{CombineExt, merge, merge_by_priority, merge_sorted_by_key, merge_weighted};
+pub use concurrent::ConcurrentExt;
 pub use dataflow_core::*;
 pub use edges::EdgeExt;
+pub use errors::ErrorExt;
 pub use futures::future::Either;
+pub use overload::OverloadExt;
 #[doc(hidden)]
 pub use pipeline::support as __pipeline;
 pub use refreshed::{Reading, Refreshed};
+pub use resilience::ResilienceExt;
+pub use route::RouteExt;
 pub use sink::SinkExt;
-pub use source::{from_iter, from_stream};
+pub use slice::SliceExt;
+pub use source::{empty, from_iter, from_receiver, from_stream, interval, once, unfold};
+pub use supervise::{SuperviseExt, restart};
+pub use time::TimeExt;
 pub use transform::TransformExt;
 
 /// What most programs need.
 pub mod prelude {
+    pub use crate::combine::{merge, merge_by_priority, merge_sorted_by_key, merge_weighted};
+    pub use crate::overload::{Priority, Rate, Shedding, TokenBucket};
     #[doc(no_inline)]
     pub use crate::pipeline;
     pub use crate::policy::{DropNewest, DropOldest, Fail, Reject, Wait, WaitThenShed};
+    pub use crate::resilience::{Aimd, DeadLetter, Failure, Limiter, Retry};
+    pub use crate::time::Tumbling;
     pub use crate::{
-        Capacity, Edge, Either, Error, Graph, Offer, Publisher, Reason, Subscriber, Subscription,
-        capacity, fan_in, from_iter, from_stream, hot, inlet,
+        Capacity, Depth, Edge, Either, Error, Graph, Offer, Publisher, Reason, Subscriber,
+        Subscription, burst, capacity, empty, fan_in, from_iter, from_receiver, from_stream, hot,
+        inlet, interval, once, restart, unfold,
     };
-    pub use crate::{EdgeExt as _, SinkExt as _, TransformExt as _};
+    pub use crate::{
+        CombineExt as _, ConcurrentExt as _, EdgeExt as _, ErrorExt as _, OverloadExt as _,
+        ResilienceExt as _, RouteExt as _, SinkExt as _, SliceExt as _, SuperviseExt as _,
+        TimeExt as _, TransformExt as _,
+    };
 }
 
 #[cfg(doctest)]
