@@ -30,7 +30,7 @@ pub trait HasEdge {
 macro_rules! refuse_operators {
     (where $($unmet:tt)+) => {
         refuse_operators! { @each [$($unmet)+]
-            collect()
+            collect(N)
             count()
             enumerate()
             filter(F)
