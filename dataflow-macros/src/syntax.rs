@@ -4,6 +4,7 @@
 //! end, and ordering the chains is enough to order everything.
 
 use proc_macro2::TokenStream;
+use syn::token::Bracket;
 use syn::{Expr, Ident, Path, Token, Type};
 
 use crate::vocabulary::StoreKind;
@@ -113,6 +114,8 @@ pub enum Argument {
     Input(Token![_]),
     /// `@name`
     Stream(Ident),
+    /// `[@a, @b]`: an array with a stream in it.
+    Array(Bracket, Vec<Argument>),
     Value(Box<Expr>),
 }
 
@@ -157,7 +160,7 @@ impl Chain {
         let mut inputs = match &self.start {
             Start::Stream(name) => vec![name],
             Start::Source(_, Source::Call(call)) => call.streams().collect(),
-            Start::FanIn(fan_in, _) => fan_in.inputs.iter().filter_map(Argument::stream).collect(),
+            Start::FanIn(fan_in, _) => fan_in.inputs.iter().flat_map(Argument::streams).collect(),
             _ => Vec::new(),
         };
         inputs.extend(flatten(&self.links).into_iter().flat_map(Link::streams));
@@ -251,7 +254,7 @@ impl Call {
     fn streams(&self) -> impl Iterator<Item = &Ident> {
         let later = self.modifiers.iter().flat_map(|each| &each.arguments);
         let arguments = self.arguments.iter().chain(later);
-        arguments.filter_map(Argument::stream)
+        arguments.flat_map(Argument::streams)
     }
 }
 
@@ -260,10 +263,11 @@ impl Argument {
         matches!(self, Self::Input(_))
     }
 
-    pub fn stream(&self) -> Option<&Ident> {
+    pub fn streams(&self) -> Vec<&Ident> {
         match self {
-            Self::Stream(name) => Some(name),
-            _ => None,
+            Self::Stream(name) => vec![name],
+            Self::Array(_, elements) => elements.iter().flat_map(Self::streams).collect(),
+            Self::Input(_) | Self::Value(_) => Vec::new(),
         }
     }
 }

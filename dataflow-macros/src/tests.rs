@@ -23,7 +23,7 @@ pub fn valid(declaration: &str) -> Pipeline {
 const EVERY_CONSTRUCT: &str = "
     hot<u8> -[a: queue(4, Fail).on_discard(f)]-> r#fn: map(g).skip_panics() -> @r#in;
     inlet<u8, R> -[b: match m { A => latest, _ => conflate(f) }]-> @b;
-    s: open()? -> if c { f(_) -[i: latest]-> } else if d { g::<u8>() } -> zip(@b) -> @c;
+    s: open()? -> if c { f(_) -[i: latest]-> } else if d { g::<u8>() } -> zip([@b]) -> @c;
     interval(1) => -[t: latest]-> @t;
     fan_in(@r#in, @c, @t) -> split(f) => {
         -[l: latest_by(N, Wait, k)]-> lossless sink x on_own_thread: fold(0, f);

@@ -46,6 +46,10 @@ pub fn argument(argument: &Argument) -> TokenStream {
     match argument {
         Argument::Input(underscore) => flow(underscore.span).into_token_stream(),
         Argument::Stream(name) => variable("stream", name).into_token_stream(),
+        Argument::Array(brackets, elements) => {
+            let elements = elements.iter().map(self::argument);
+            quote_spanned!(brackets.span.join()=> [#(#elements),*])
+        }
         Argument::Value(value) => value.to_token_stream(),
     }
 }

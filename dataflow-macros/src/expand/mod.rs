@@ -104,7 +104,7 @@ impl Expander<'_> {
     fn fan_in(&self, FanIn { keyword, inputs }: &FanIn) -> TokenStream {
         let span = keyword.span();
         let list = match inputs.as_slice() {
-            [Argument::Value(list)] => list.to_token_stream(),
+            [list @ (Argument::Value(_) | Argument::Array(..))] => call::argument(list),
             several => {
                 let boxed = several
                     .iter()

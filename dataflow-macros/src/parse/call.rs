@@ -1,8 +1,9 @@
 //! Operators, their arguments and their names.
 
+use proc_macro2::Group;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{ExprPath, Ident, Result, Token, parenthesized, token};
+use syn::{ExprPath, Ident, Result, Token, bracketed, parenthesized, token};
 
 use crate::errors::{mistake, mistake_here};
 use crate::syntax::{Argument, Call, Modifier};
@@ -95,8 +96,20 @@ impl Parse for Argument {
             input.parse().map(Self::Input)
         } else if input.peek(Token![@]) {
             stream(input).map(Self::Stream)
+        } else if let Ok(Some(array)) = array_of_streams(&input.fork()) {
+            input.parse::<Group>().map(|_| array)
         } else {
             input.parse().map(Self::Value)
         }
     }
+}
+
+/// Any other array is left to Rust's own grammar.
+fn array_of_streams(input: ParseStream) -> Result<Option<Argument>> {
+    let content;
+    let brackets = bracketed!(content in input);
+    let elements = content.parse_terminated(Argument::parse, Token![,])?;
+    let has_input = elements.iter().any(Argument::is_input);
+    let array = Argument::Array(brackets, elements.into_iter().collect());
+    Ok((!has_input && !array.streams().is_empty()).then_some(array))
 }

@@ -7,7 +7,7 @@ use syn::{Expr, Ident, Result, Token, braced, bracketed, token};
 
 use super::{Parser, call, keyword};
 use crate::errors::{mistake, mistake_here, nearest};
-use crate::syntax::{Edge, Fixed, Store};
+use crate::syntax::{Argument, Edge, Fixed, Store};
 use crate::vocabulary::{STORE_KINDS, StoreKind};
 
 const KINDS: &str =
@@ -116,8 +116,8 @@ fn fixed(input: ParseStream) -> Result<Fixed> {
     let arguments = input.peek(token::Paren).then(|| call::list(input));
     let arguments = arguments.transpose()?.unwrap_or_default();
     let modifiers = call::modifiers(input)?;
-    let mut given = modifiers.iter().flat_map(|modifier| &modifier.arguments);
-    if let Some(stream) = given.find_map(|argument| argument.stream()) {
+    let given = modifiers.iter().flat_map(|modifier| &modifier.arguments);
+    if let Some(stream) = given.flat_map(Argument::streams).next() {
         let fix = "give it to a stage, or to `fan_in(..)`";
         return Err(mistake(stream, "an edge takes no named stream", fix));
     }

@@ -36,7 +36,7 @@ fn each_branch_is_a_chain_after_its_fork() {
 
 #[test]
 fn streams_are_found_wherever_they_are_arguments() {
-    let pipeline = valid("both(@a, 1) -> zip(@b).concat(@c) -> sink s: record(_, @d)");
+    let pipeline = valid("all([x, @a], [0; 2]) -> zip(@b).concat(@c) -> sink s: record(_, @d)");
     assert_eq!(pipeline.chains[0].inputs(), ["a", "b", "c", "d"]);
 }
 

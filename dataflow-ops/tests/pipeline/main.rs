@@ -3,6 +3,7 @@
 mod edges;
 mod forks;
 mod hygiene;
+mod operators;
 mod stages;
 
 use dataflow_ops::prelude::*;
