@@ -82,8 +82,16 @@ pub enum End {
 pub struct Sink {
     pub name: Ident,
     pub is_lossless: bool,
-    pub on_own_thread: bool,
+    pub thread: Thread,
     pub call: Call,
+}
+
+pub enum Thread {
+    Shared,
+    /// `on_own_thread`
+    Own,
+    /// `on_own_thread if condition`
+    OwnIf(Box<Expr>),
 }
 
 /// An operator whose outputs have no bound yet.

@@ -28,7 +28,7 @@ const EVERY_CONSTRUCT: &str = "
     fan_in(@r#in, @c, @t) -> split(f) => {
         -[l: latest_by(N, Wait, k)]-> lossless sink x on_own_thread: fold(0, f);
         -[r: queue(n, Wait)]-> fan_out => {
-            -[p: coupled(2 * N)]-> sink y: record(_);
+            -[p: coupled(2 * N)]-> sink y on_own_thread if a.b(): record(_);
             -[q: decoupled latest]-> sink z: for_each(drop);
         }
     }";

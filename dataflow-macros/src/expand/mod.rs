@@ -5,6 +5,7 @@
 
 mod call;
 mod edge;
+mod sink;
 #[cfg(test)]
 mod tests;
 
@@ -15,7 +16,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use crate::syntax::{
-    Argument, Chain, ChainId, End, FanIn, Fork, Inlet, Link, Pipeline, Sink, Source, Start,
+    Argument, Chain, ChainId, End, FanIn, Fork, Inlet, Link, Pipeline, Source, Start,
 };
 
 /// The longest array that the standard library converts to a tuple.
@@ -26,7 +27,7 @@ pub fn expand(library: &Ident, pipeline: &Pipeline, order: &[ChainId]) -> TokenS
     let chains = order.iter().map(|&id| expander.chain(id));
     // As written, whatever order they are built in, because that is the order of the plan.
     let sinks = pipeline.chains.iter().filter_map(Chain::sink);
-    let additions = sinks.clone().map(add_to_graph);
+    let additions = sinks.clone().map(sink::add_to_graph);
 
     let inlets = pipeline.chains.iter().filter_map(Chain::inlet);
     let fields: Vec<_> = inlets.chain(sinks.map(|sink| &sink.name)).collect();
@@ -60,10 +61,7 @@ impl Expander<'_> {
         let links = links.iter().map(|link| self.link(link));
         let end = match end {
             End::Stream(name) => bind(variable("stream", name), flow(name.span())),
-            End::Sink(sink) => bind(
-                variable("sink", &sink.name),
-                call::operator(&sink.call, None),
-            ),
+            End::Sink(sink) => sink::build(sink),
             End::Fork(fork) => self.fork(id, fork, !matches!(start, Start::Nothing)),
         };
         quote!(#start_statement #(#links)* #end)
@@ -194,24 +192,6 @@ impl Expander<'_> {
         library.set_span(library.span().located_at(span));
         library
     }
-}
-
-fn add_to_graph(sink: &Sink) -> TokenStream {
-    let span = call::span(&sink.call);
-    let (graph, name) = (graph(), text(&sink.name));
-    let mut terminal = variable("sink", &sink.name);
-    terminal.set_span(hygienic(span));
-    let lossless = sink.is_lossless.then(|| quote_spanned!(span=> .lossless()));
-    let add = Ident::new(
-        if sink.on_own_thread {
-            "sink_on_own_thread"
-        } else {
-            "sink"
-        },
-        span,
-    );
-    let output = quote_spanned!(span=> #graph.#add(#name, #terminal #lossless));
-    bind(variable("handle", &sink.name), output)
 }
 
 fn bind(pattern: impl ToTokens, value: impl ToTokens) -> TokenStream {

@@ -6,11 +6,9 @@ use syn::parse::ParseStream;
 use syn::parse::discouraged::Speculative;
 use syn::{Expr, Ident, Result, Token, braced, token};
 
-use super::{Parser, call, edge, is_punct, keyword};
+use super::{Parser, call, edge, is_punct, keyword, sink};
 use crate::errors::{mistake, mistake_here};
-use crate::syntax::{
-    Call, Chain, ChainId, Edge, End, FanIn, Fork, Inlet, Link, Sink, Source, Start,
-};
+use crate::syntax::{Call, Chain, ChainId, Edge, End, FanIn, Fork, Inlet, Link, Source, Start};
 
 impl Parser<'_> {
     /// Adds a chain, and then the branches of its fork. `first` is its statement's first token.
@@ -207,12 +205,10 @@ fn source(input: ParseStream) -> Result<Source> {
 
 /// The end of the chain, if it is next and is no operator's fork.
 fn end(input: ParseStream) -> Result<Option<End>> {
-    let is_sink =
-        input.peek(keyword::sink) && !input.peek2(token::Paren) && !input.peek2(Token![::]);
     Ok(Some(if input.peek(Token![@]) {
         End::Stream(call::stream(input)?)
-    } else if is_sink || (input.peek(keyword::lossless) && input.peek2(keyword::sink)) {
-        End::Sink(sink(input)?)
+    } else if sink::is_next(input) {
+        End::Sink(sink::sink(input)?)
     } else if input.peek(keyword::fan_out) && !input.peek2(Token![:]) {
         let keyword: Ident = input.parse()?;
         if input.parse::<Option<Token![=>]>>()?.is_none() || !input.peek(token::Brace) {
@@ -227,27 +223,6 @@ fn end(input: ParseStream) -> Result<Option<End>> {
     } else {
         return Ok(None);
     }))
-}
-
-/// `lossless sink name on_own_thread: operator(..)`
-fn sink(input: ParseStream) -> Result<Sink> {
-    let is_lossless = input.parse::<Option<keyword::lossless>>()?.is_some();
-    let keyword: keyword::sink = input.parse()?;
-    let name = input.parse::<Option<Ident>>()?;
-    let on_own_thread = input.parse::<Option<keyword::on_own_thread>>()?.is_some();
-    let (Some(name), Some(_)) = (name, input.parse::<Option<Token![:]>>()?) else {
-        return Err(mistake(
-            keyword,
-            "this sink has no name",
-            "write `sink name: for_each(..)`",
-        ));
-    };
-    Ok(Sink {
-        name,
-        is_lossless,
-        on_own_thread,
-        call: call::operator(input)?,
-    })
 }
 
 fn forks_at_once(input: ParseStream) -> bool {

@@ -3,6 +3,7 @@
 mod call;
 mod chain;
 mod edge;
+mod sink;
 #[cfg(test)]
 mod tests;
 

@@ -70,6 +70,20 @@ async fn a_sink_can_have_its_own_thread() {
 }
 
 #[tokio::test]
+async fn a_sinks_thread_can_depend_on_an_option_that_it_takes() {
+    let here = thread::current().id();
+    for work in [Some(String::from("slow")), None] {
+        let declared = pipeline! {
+            from_iter([()]) -> sink book on_own_thread if work.is_some():
+                fold((work, here), |(work, _), ()| (work, thread::current().id()));
+        };
+        run(declared.graph).await;
+        let (work, there) = declared.book.await.unwrap();
+        assert_eq!(there != here, work.is_some());
+    }
+}
+
+#[tokio::test]
 async fn fifty_stages_fuse_within_the_compilers_limits() {
     macro_rules! add_each {
         ($($step:literal)*) => {
