@@ -22,6 +22,7 @@
 //! | cross tasks or threads, branch, or merge | [`EdgeExt`], [`fan_in`], [`Unbounded`], [`policy`] |
 //! | end it | [`SinkExt`] |
 //! | run several sinks, drain them, and read the ledger | [`Graph`] |
+//! | declare a whole graph, with every bound in sight | [`pipeline!`] |
 //! | look things up without waiting | [`Refreshed`] |
 //! | write an operator | [`Step`], [`Publisher`], [`Consumer`] |
 
@@ -30,6 +31,7 @@ pub mod concurrent;
 mod edges;
 pub mod errors;
 pub mod overload;
+mod pipeline;
 mod refreshed;
 pub mod resilience;
 pub mod route;
@@ -49,6 +51,8 @@ pub use edges::EdgeExt;
 pub use errors::ErrorExt;
 pub use futures::future::Either;
 pub use overload::OverloadExt;
+#[doc(hidden)]
+pub use pipeline::support as __pipeline;
 pub use refreshed::{Reading, Refreshed};
 pub use resilience::ResilienceExt;
 pub use route::RouteExt;
@@ -63,6 +67,8 @@ pub use transform::TransformExt;
 pub mod prelude {
     pub use crate::combine::{merge, merge_by_priority, merge_sorted_by_key, merge_weighted};
     pub use crate::overload::{Priority, Rate, Shedding, TokenBucket};
+    #[doc(no_inline)]
+    pub use crate::pipeline;
     pub use crate::policy::{DropNewest, DropOldest, Fail, Reject, Wait, WaitThenShed};
     pub use crate::resilience::{Aimd, DeadLetter, Failure, Limiter, Retry};
     pub use crate::time::Tumbling;
