@@ -66,6 +66,17 @@ pub trait Kind: sealed::Sealed {
     fn bounded<T, R: Receipt>(edge: Edge<T, R>) -> Self::Bounded<T, R>;
 }
 
+/// A kind of edge that tasks feed.
+#[diagnostic::on_unimplemented(
+    message = "an inlet has no task to put on a thread",
+    note = "offer to it from a thread of your own"
+)]
+pub trait FedByTasks: sealed::Sealed {}
+
+impl FedByTasks for Tasks {}
+impl FedByTasks for Branch {}
+impl FedByTasks for Decoupled {}
+
 #[diagnostic::do_not_recommend]
 impl Kind for Tasks {
     fn bounded<T, R: Receipt>(edge: Edge<T, R>) -> Edge<T, R> {

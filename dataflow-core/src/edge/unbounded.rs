@@ -66,6 +66,17 @@ impl<T, R, K> Unbounded<T, R, K> {
         self
     }
 
+    /// Runs each task that feeds the edge on a thread of its own, where it may block or spin
+    /// without holding up the runtime.
+    #[doc(alias = "subscribeOn", alias = "pinned_dispatcher")]
+    pub fn on_own_thread(self) -> Self
+    where
+        K: kind::FedByTasks,
+    {
+        self.upstream.iter().for_each(Upstream::dedicate);
+        self
+    }
+
     fn into_kind<L>(self) -> Unbounded<T, R, L> {
         Unbounded {
             hook: self.hook,
@@ -77,14 +88,6 @@ impl<T, R, K> Unbounded<T, R, K> {
 }
 
 impl<T, R> Unbounded<T, R> {
-    /// Runs each task that feeds the edge on a thread of its own, where it may block or spin
-    /// without holding up the runtime.
-    #[doc(alias = "subscribeOn", alias = "pinned_dispatcher")]
-    pub fn on_own_thread(self) -> Self {
-        self.upstream.iter().for_each(Upstream::dedicate);
-        self
-    }
-
     /// Marks what feeds the edge as hot: a timer, or a socket that has to be read whatever the
     /// consumer does. A policy that waits then does not compile.
     pub fn hot(self) -> Unbounded<T, R, kind::Decoupled> {

@@ -50,8 +50,12 @@ fn label(group: &Group) -> String {
 /// Writes all that Mermaid, Markdown or HTML could read as syntax as an entity code.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
-    for c in text.chars() {
-        if c.is_alphanumeric() || " ,/".contains(c) {
+    for (at, c) in text.char_indices() {
+        // Between two letters or digits these are no syntax, so `from_iter` stays readable.
+        let joins_a_word = "_-.".contains(c)
+            && text[..at].ends_with(char::is_alphanumeric)
+            && text[at + 1..].starts_with(char::is_alphanumeric);
+        if c.is_alphanumeric() || " ,/".contains(c) || joins_a_word {
             escaped.push(c);
         } else {
             let _ = write!(escaped, "#{};", u32::from(c));

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
 use super::{Node, Plan, Role};
+use crate::policy::Overflow;
 
 /// Nodes that are alike, are fed alike and feed the same nodes.
 pub(super) struct Group<'a> {
@@ -27,15 +28,16 @@ impl Group<'_> {
         let bound = match node.role {
             Role::Edge {
                 capacity: 1,
+                policy: Overflow::DropOldest,
                 conflates: true,
                 ..
-            } if node.loses.len() == 1 => "latest".into(),
+            } => "newest".into(),
             Role::Edge {
                 capacity,
                 policy,
                 conflates: true,
                 ..
-            } => format!("latest of {capacity} keys, {policy}"),
+            } => format!("newest of {capacity} keys, {policy}"),
             Role::Edge {
                 capacity,
                 policy,

@@ -335,7 +335,7 @@ fn the_diagram_folds_like_feeds_and_carries_bounds_on_its_edges() {
     n1["decode x40"]
     n0 --> n1
     n3(["book"])
-    n1 -.->|"latest<br>latest of 1000 keys, wait"| n3
+    n1 -.->|"latest<br>newest of 1000 keys, wait"| n3
     n5[["write<br>window 10, threads 2"]]
     n1 ==>|"trades<br>40 x 10, wait"| n5
     n6(["saved<br>lossless"])
@@ -352,7 +352,7 @@ fn the_table_gives_bounds_losses_and_delays() {
         .map(|row| Vec::from_iter(row.split_whitespace()).join(" "))
         .collect();
     assert!(
-        rows[1].starts_with("latest latest of 1000 keys, wait 11240 ")
+        rows[1].starts_with("latest newest of 1000 keys, wait 11240 ")
             && rows[1].ends_with("superseded"),
         "{table}"
     );

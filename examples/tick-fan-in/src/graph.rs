@@ -1,16 +1,10 @@
-//! The graph that every command runs.
-//!
-//! ```text
-//! feed ─┐         ┌─ latest (newest quote of each listing) ─ fx ─ [work] ─ book
-//! feed ─┼─ split ─┤
-//! feed ─┘         └─ trades (every trade, in order) ────────────────────── tape
-//! ```
+//! The graph that every command runs. `tick-fan-in plan` draws it.
 
 use dataflow_ops::prelude::*;
 
 use crate::book::Book;
 use crate::fx::{Priced, Pricer};
-use crate::market::{Quote, Tick};
+use crate::market::{Quote, Tick, Trade};
 use crate::record::{JsonLines, record};
 
 /// The name of the edge that quotes cross.
@@ -21,35 +15,42 @@ pub fn build<Feed>(feeds: impl IntoIterator<Item = Feed>, book: Book, setup: Set
 where
     Feed: Publisher<Item = Tick, Receipt = ()> + Send + 'static,
 {
-    let (quotes, trades) = fan_in(feeds).split([LATEST, "trades"], |tick| match tick {
+    let Setup {
+        delivery,
+        pricer,
+        mut work,
+        quotes_out,
+        trades_out,
+    } = setup;
+    // On a thread of its own a book may block, and it never queues behind the feeds' tasks.
+    let blocks = work.is_some();
+    let keep = move |priced: Priced| {
+        work.iter_mut().for_each(|work| work(&priced.entry.quote));
+        book.update(priced);
+    };
+
+    let market = pipeline! {
+        fan_in(feeds) -> split(quote_or_trade) => {
+            // A quote is state, so a newer one may replace it.
+            -[latest: match delivery {
+                Delivery::Latest => latest_by(65_536, Wait, |quote| quote.listing.id),
+                Delivery::Lossless => queue(256, Wait),
+            }]-> fx: map(move |quote| pricer.price(quote))
+                -> sink book on_own_thread if blocks: record(_, quotes_out, keep);
+
+            // A trade is a fact, so its feed waits.
+            -[trades: queue(256, Wait)]-> lossless sink tape: record(_, trades_out, drop);
+        }
+    };
+    // A quote shares its listing, and owns nothing else.
+    market.graph.with_heap_per_item(LATEST, 0)
+}
+
+fn quote_or_trade(tick: Tick) -> Either<Quote, Trade> {
+    match tick {
         Tick::Quote(quote) => Either::Left(quote),
         Tick::Trade(trade) => Either::Right(trade),
-    });
-
-    // A quote is state, so a newer one may replace it. A trade is a fact, so its feed waits.
-    let quotes = match setup.delivery {
-        Delivery::Latest => {
-            quotes.on_backpressure_latest_by(capacity!(65_536), Wait, |quote| quote.listing.id)
-        }
-        Delivery::Lossless => quotes.bounded(capacity!(256), Wait),
-    };
-    let trades = trades.bounded(capacity!(256), Wait);
-
-    let mut graph = Graph::new();
-    let priced = quotes.map(move |quote| setup.pricer.price(quote));
-    if let Some(mut work) = setup.work {
-        // On a thread of its own it may block, and it never queues behind the feeds' tasks.
-        let keep = move |priced: Priced| {
-            work(&priced.entry.quote);
-            book.update(priced);
-        };
-        graph.sink_on_own_thread("book", record(priced, setup.quotes_out, keep));
-    } else {
-        let keep = move |priced| book.update(priced);
-        graph.sink("book", record(priced, setup.quotes_out, keep));
     }
-    graph.sink("tape", record(trades, setup.trades_out, drop).lossless());
-    graph
 }
 
 /// What differs from one run of the graph to the next.
@@ -73,6 +74,17 @@ pub enum Delivery {
     Latest,
     /// All are kept, and the feeds wait.
     Lossless,
+}
+
+impl Delivery {
+    /// What `--lossless` chooses.
+    pub fn lossless_if(lossless: bool) -> Self {
+        if lossless {
+            Self::Lossless
+        } else {
+            Self::Latest
+        }
+    }
 }
 
 /// A blocking call for each delivered quote: a risk check, say, or a database write.

@@ -5,6 +5,7 @@ mod inputs;
 #[cfg(unix)]
 mod interrupts;
 mod outputs;
+mod plan;
 mod recordings;
 mod replay;
 mod spike;

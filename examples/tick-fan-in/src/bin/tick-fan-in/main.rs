@@ -2,6 +2,7 @@
 //! [`tick_fan_in::graph`] and in what they report.
 
 mod console;
+mod plan;
 mod replay;
 mod report;
 mod spike;
@@ -36,6 +37,8 @@ enum Command {
     Spike(spike::Options),
     /// Run recordings through the same graph
     Replay(Box<replay::Options>),
+    /// Print the graph's worst case and its diagram, without running it
+    Plan(plan::Options),
 }
 
 /// A command line that parses, but asks for something that cannot be done.
@@ -61,6 +64,7 @@ fn run(cli: Cli) -> Result<()> {
     let outcome = match cli.command.unwrap_or(Command::Spike(cli.spike)) {
         Command::Spike(options) => runtime.block_on(spike::run(options, style)),
         Command::Replay(options) => runtime.block_on(replay::run(&options, style)),
+        Command::Plan(options) => plan::run(&options, style),
     };
     // A read of standard input cannot be interrupted, and dropping the runtime would wait for it.
     runtime.shutdown_background();

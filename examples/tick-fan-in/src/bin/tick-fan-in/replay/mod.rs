@@ -35,11 +35,7 @@ pub async fn run(options: &Options, style: Style) -> Result<()> {
     };
     let [quotes_out, trades_out] = options.create_outputs()?;
     let setup = Setup {
-        delivery: if options.lossless {
-            Delivery::Lossless
-        } else {
-            Delivery::Latest
-        },
+        delivery: Delivery::lossless_if(options.lossless),
         pricer: pricer.clone(),
         work: options.consumer_delay.and_then(delay),
         quotes_out,
