@@ -3,13 +3,15 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 use futures::task::AtomicWaker;
 use slab::Slab;
 
+use crate::grace::start_grace;
 use crate::ledger::{Gauge, Tally};
 use crate::rings::{Record, Watch};
-use crate::sync::{AtomicU8, Mutex, Wakeups, register};
+use crate::sync::{AtomicU8, Mutex, Spawner, Wakeups, register};
 use crate::{Error, Name, Outcome, Snapshot, StageSnapshot};
 
 /// The steps by which a running graph is stopped. It never goes back.
@@ -22,7 +24,6 @@ pub(crate) enum Phase {
     Cancelled,
 }
 
-#[derive(Default)]
 pub(crate) struct Control {
     /// Written under the lock; read without it on every poll.
     phase: AtomicU8,
@@ -30,13 +31,25 @@ pub(crate) struct Control {
     ledger: Mutex<Ledger>,
     /// Present if the graph is watched for rings. It wakes the watchdog.
     pub(crate) watchdog: Option<Arc<AtomicWaker>>,
+    pub(crate) spawner: Spawner,
+    pub(crate) grace: Duration,
 }
 
 #[derive(Default)]
 struct State {
     failure: Option<Error>,
     tasks: Slab<Task>,
+    /// Those of the tasks that only look after the others.
+    attendants: usize,
     handle: Option<Waker>,
+}
+
+impl State {
+    fn wake_tasks(&self, wakeups: &mut Wakeups) {
+        for (_, task) in &self.tasks {
+            wakeups.add(task.waker.clone());
+        }
+    }
 }
 
 #[derive(Default)]
@@ -53,34 +66,40 @@ struct Ledger {
 }
 
 impl Control {
-    pub(crate) fn new(watched: bool) -> Self {
+    pub(crate) fn new(watched: bool, grace: Duration) -> Self {
         Self {
+            phase: AtomicU8::new(0),
+            state: Mutex::default(),
+            ledger: Mutex::default(),
             watchdog: watched.then(Arc::default),
-            ..Self::default()
+            spawner: Spawner::current(),
+            grace,
         }
     }
 
     /// Moves on to `phase`. The first failure is the graph's; a finished graph takes no notice.
-    pub(crate) fn advance(&self, phase: Phase, failure: Option<Error>) {
+    pub(crate) fn advance(self: &Arc<Self>, phase: Phase, failure: Option<Error>) {
         let mut wakeups = Wakeups::default();
         let mut state = self.state.lock();
-        if state.tasks.is_empty() {
+        if state.tasks.len() == state.attendants {
             return;
         }
-        if state.failure.is_none() && failure.is_some() {
+        let has_just_failed = state.failure.is_none() && failure.is_some();
+        if has_just_failed {
             state.failure = failure;
-            wakeups.add(state.handle.take());
         }
         if !self.has_reached(phase) {
             self.phase.store(phase as u8, Release);
-            for (_, task) in &state.tasks {
-                wakeups.add(task.waker.clone());
-            }
+            state.wake_tasks(&mut wakeups);
+        }
+        drop(state);
+        if has_just_failed && !self.has_reached(Phase::Cancelled) {
+            start_grace(self);
         }
     }
 
     #[inline]
-    pub(crate) fn has_reached(&self, phase: Phase) -> bool {
+    fn has_reached(&self, phase: Phase) -> bool {
         self.phase.load(Acquire) >= phase as u8
     }
 
@@ -88,10 +107,10 @@ impl Control {
         self.state.lock().failure.clone().map_or(Ok(()), Err)
     }
 
-    /// Ready once every task has gone or, with `or_failed`, as soon as the graph has failed.
-    pub(crate) fn poll_finished(&self, cx: &mut Context<'_>, or_failed: bool) -> Poll<()> {
+    /// Ready once every task has gone.
+    pub(crate) fn poll_finished(&self, cx: &mut Context<'_>) -> Poll<()> {
         let mut state = self.state.lock();
-        if state.tasks.is_empty() || (or_failed && state.failure.is_some()) {
+        if state.tasks.is_empty() {
             return Poll::Ready(());
         }
         register(&mut state.handle, cx.waker());
@@ -139,6 +158,7 @@ impl Control {
 pub(crate) struct Membership {
     control: Arc<Control>,
     index: usize,
+    is_attendant: bool,
     registered: Option<Waker>,
 }
 
@@ -148,8 +168,17 @@ impl Membership {
         Self {
             control,
             index,
+            is_attendant: false,
             registered: None,
         }
+    }
+
+    /// For a task that looks after the others, and ends when they have.
+    pub(crate) fn attendant(control: Arc<Control>) -> Self {
+        let mut membership = Self::new(control);
+        membership.control.state.lock().attendants += 1;
+        membership.is_attendant = true;
+        membership
     }
 
     /// Puts the task under the watchdog's eye, if the graph has one.
@@ -162,8 +191,12 @@ impl Membership {
         Watch::new(record, watchdog.clone())
     }
 
-    pub(crate) fn is_last(&self) -> bool {
-        self.control.state.lock().tasks.len() == 1
+    /// Whether an attendant still has tasks to look after. It is woken when it has none.
+    pub(crate) fn is_needed(&mut self, cx: &mut Context<'_>) -> bool {
+        self.poll_cancelled(cx).is_pending() && {
+            let state = self.control.state.lock();
+            state.tasks.len() > state.attendants
+        }
     }
 
     /// Whether the graph is cancelled. The task is woken by every later change of phase.
@@ -193,9 +226,9 @@ impl Drop for Membership {
         let mut wakeups = Wakeups::default();
         let mut state = self.control.state.lock();
         state.tasks.remove(self.index);
-        if state.tasks.len() == 1 {
-            // If the graph has a watchdog, this is it.
-            wakeups.add(state.tasks.iter().find_map(|(_, task)| task.waker.clone()));
+        state.attendants -= usize::from(self.is_attendant);
+        if state.tasks.len() == state.attendants {
+            state.wake_tasks(&mut wakeups);
         }
         if state.tasks.is_empty() {
             wakeups.add(state.handle.take());

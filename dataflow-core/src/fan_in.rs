@@ -4,9 +4,9 @@ use std::task::Context;
 
 use futures::future::Either;
 
-use crate::edge::{Outlet, Outlets, Standing, Upstream};
+use crate::edge::{Ending, Outlet, Outlets, Standing, Upstream};
 use crate::rings::Watch;
-use crate::{Accept, Name, Outcome, Publisher, Unbounded};
+use crate::{Accept, Name, Publisher, Unbounded};
 
 /// Runs each of `inputs` as a task of its own, to meet in an edge.
 ///
@@ -92,8 +92,8 @@ impl<F, A, B, R> Outlets for Split<F, A, B, R> {
             .and(self.right.publish(cx, watch))
     }
 
-    fn end(&mut self, outcome: &Outcome) {
-        self.left.end(outcome);
-        self.right.end(outcome);
+    fn end(&mut self, ending: &Ending) {
+        self.left.end(ending);
+        self.right.end(ending);
     }
 }

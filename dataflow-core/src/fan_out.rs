@@ -3,10 +3,10 @@
 use std::mem::take;
 use std::task::Context;
 
-use crate::edge::{Outlet, Outlets, Staging, Standing, outputs};
+use crate::edge::{Ending, Outlet, Outlets, Staging, Standing, outputs};
 use crate::policy::Overflow;
 use crate::rings::Watch;
-use crate::{Accept, Name, Outcome, Publisher, Receipt, Unbounded, kind};
+use crate::{Accept, Name, Publisher, Receipt, Unbounded, kind};
 
 /// A branch for each of `names`, each of which gets a clone of every item of `input`.
 pub fn fan_out<P>(
@@ -19,6 +19,7 @@ where
     outputs(input, names, |branches| Broadcast {
         staging: Staging::new(),
         branches,
+        has_lost_a_coupled_branch: false,
     })
 }
 
@@ -26,12 +27,22 @@ struct Broadcast<T, R> {
     /// Staged once and cloned in bulk. It fits the grant of every branch.
     staging: Staging<T, R>,
     branches: Vec<Outlet<T, R>>,
+    has_lost_a_coupled_branch: bool,
+}
+
+fn is_coupled<T, R>(branch: &Outlet<T, R>) -> bool {
+    branch.policy().is_some_and(Overflow::waits)
 }
 
 impl<T: Clone, R: Receipt> Broadcast<T, R> {
     fn distribute(&mut self) {
         let burst = self.staging.burst();
-        let is_coupled = |branch: &Outlet<T, R>| branch.policy().is_some_and(Overflow::waits);
+        if self.has_lost_a_coupled_branch {
+            // It was to get every record, so the others must not acknowledge any without it.
+            burst
+                .iter_mut()
+                .for_each(|(_, receipt)| drop(receipt.split()));
+        }
         // The originals go to the last coupled branch, or else to the last branch.
         let heir = self.branches.iter().rposition(is_coupled);
         let heir = heir.unwrap_or_else(|| {
@@ -75,17 +86,25 @@ impl<T: Clone, R: Receipt> Outlets for Broadcast<T, R> {
             self.distribute();
         }
         let standing = self.branches.publish(cx, watch);
-        self.branches.retain(|branch| !branch.is_closed());
+        for closed in self.branches.extract_if(.., |branch| branch.is_closed()) {
+            self.has_lost_a_coupled_branch |= is_coupled(&closed);
+        }
         let grant = self.branches.iter().map(Accept::room).min();
         self.staging.allow(grant.unwrap_or(0));
         standing
     }
 
-    fn end(&mut self, outcome: &Outcome) {
-        if let Some(branch) = self.branches.first_mut() {
-            // Left only by a panic in `clone`. The branch counts them as cancelled.
-            branch.staging.items.append(&mut self.staging.items);
+    fn end(&mut self, ending: &Ending) {
+        if !self.staging.items.is_empty() {
+            // A `clone` has panicked. The first branch counts the originals as cancelled.
+            for branch in &mut self.branches {
+                branch.staging.items.clear();
+            }
+            self.branches[0]
+                .staging
+                .items
+                .append(&mut self.staging.items);
         }
-        self.branches.end(outcome);
+        self.branches.end(ending);
     }
 }

@@ -133,11 +133,14 @@ impl Graph {
     pub fn run(self) -> Result<Running, Error> {
         let plan = self.plan();
         plan.check(&self.budgets)?;
-        let control = Arc::new(Control::new(plan.forks() && !cfg!(dataflow_loom)));
+        let control = Arc::new(Control::new(
+            plan.forks() && !cfg!(dataflow_loom),
+            self.grace,
+        ));
         // Counts as a task, so that an early finisher cannot make the graph look finished.
         let _starting = Membership::new(control.clone());
         let scope = Scope::new(control.clone(), self.pace);
-        let running = Running::new(control.clone(), self.grace);
+        let running = Running::new(control.clone());
         for (sink, on_own_thread) in self.sinks {
             sink.spawn(&scope, on_own_thread);
         }

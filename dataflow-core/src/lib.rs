@@ -14,6 +14,7 @@ mod edge;
 mod error;
 mod fan_in;
 mod fan_out;
+mod grace;
 mod graph;
 mod input;
 mod ledger;

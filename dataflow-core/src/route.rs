@@ -2,9 +2,9 @@
 
 use std::task::Context;
 
-use crate::edge::{Outlet, Outlets, Standing, outputs};
+use crate::edge::{Ending, Outlet, Outlets, Standing, outputs};
 use crate::rings::Watch;
-use crate::{Accept, Name, Outcome, Publisher, Unbounded};
+use crate::{Accept, Name, Publisher, Unbounded};
 
 /// An edge for each of `names`. `choose` gives the position of the one that gets an item.
 ///
@@ -69,8 +69,8 @@ impl<T, R, F> Outlets for Partition<T, R, F> {
         standing
     }
 
-    fn end(&mut self, outcome: &Outcome) {
-        self.outlets.end(outcome);
+    fn end(&mut self, ending: &Ending) {
+        self.outlets.end(ending);
     }
 }
 
@@ -112,7 +112,7 @@ impl<T, R> Outlets for Balance<T, R> {
         standing
     }
 
-    fn end(&mut self, outcome: &Outcome) {
-        self.outlets.end(outcome);
+    fn end(&mut self, ending: &Ending) {
+        self.outlets.end(ending);
     }
 }

@@ -1,7 +1,5 @@
 use std::future::poll_fn;
-use std::pin::Pin;
 use std::sync::Arc;
-use std::time::Duration;
 
 use crate::control::{Control, Phase};
 use crate::{Error, Outcome, Snapshot};
@@ -10,17 +8,12 @@ use crate::{Error, Outcome, Snapshot};
 #[must_use = "dropping the handle cancels the graph"]
 pub struct Running {
     monitor: Monitor,
-    grace: Duration,
-    deadline: Option<Pin<Box<tokio::time::Sleep>>>,
 }
 
 impl Running {
-    pub(crate) fn new(control: Arc<Control>, grace: Duration) -> Self {
-        Self {
-            monitor: Monitor(control),
-            grace,
-            deadline: None,
-        }
+    pub(crate) fn new(control: Arc<Control>) -> Self {
+        let monitor = Monitor(control);
+        Self { monitor }
     }
 
     /// Waits until every task has gone.
@@ -28,7 +21,8 @@ impl Running {
     /// # Errors
     ///
     /// The first error or panic of any stage, or [`Cancelled`](crate::ErrorKind::Cancelled). A failure ends every
-    /// source with that error, and what the graph holds is still delivered ahead of it. Whatever
+    /// source with that error, and what the graph holds is still delivered ahead of it, except
+    /// that an input which fails cancels the other inputs of its fan-in. Whatever
     /// is left after the [grace](crate::Graph::with_grace) is cancelled, so a stalled sink cannot turn a
     /// failure into a hang.
     ///
@@ -37,24 +31,7 @@ impl Running {
     /// It can be dropped and called again.
     pub async fn wait(&mut self) -> Outcome {
         let control = &self.monitor.0;
-        poll_fn(|cx| control.poll_finished(cx, true)).await;
-        poll_fn(|cx| {
-            let finished = control.poll_finished(cx, false);
-            if finished.is_pending() && !control.has_reached(Phase::Cancelled) {
-                let sleep = || Box::pin(tokio::time::sleep(self.grace));
-                if self
-                    .deadline
-                    .get_or_insert_with(sleep)
-                    .as_mut()
-                    .poll(cx)
-                    .is_ready()
-                {
-                    control.advance(Phase::Cancelled, None);
-                }
-            }
-            finished
-        })
-        .await;
+        poll_fn(|cx| control.poll_finished(cx)).await;
         control.outcome()
     }
 

@@ -165,7 +165,7 @@ where
         let pool = self
             .pool
             .insert(Arc::new(Pool::new(settings, scope.signals())));
-        scope.add_edge(pool.clone(), false);
+        scope.add_edge(pool.gauge(), false);
     }
 
     fn stage(&mut self) -> &mut Stage {

@@ -16,7 +16,7 @@ use crate::edge::transfer;
 use crate::ledger::{Counts, Gauge, Hook, dispose};
 use crate::policy::Overflow;
 use crate::sync::{Mutex, Spawner, register};
-use crate::{EdgeSnapshot, Error, Reason, Receipt, Signals, Stage};
+use crate::{EdgeSnapshot, Error, Name, Reason, Receipt, Signals, Stage};
 
 /// A call's result, or its panic.
 pub(super) type Finished<U, R> = Result<(U, R), Error>;
@@ -46,10 +46,14 @@ pub(super) struct Pool<T, U, R, F> {
     pub(super) settings: Settings<T, F>,
     spawner: Spawner,
     pub(super) signals: Signals,
-    state: Mutex<State<T, U, R>>,
+    /// Apart, so that the ledger keeps neither the call nor the graph alive.
+    state: Arc<Mutex<State<T, U, R>>>,
 }
 
 struct State<T, U, R> {
+    name: Name,
+    window: usize,
+    ordered: bool,
     calls: VecDeque<(T, R)>,
     /// Calls that workers have taken, which numbers them.
     started: u64,
@@ -67,9 +71,19 @@ struct State<T, U, R> {
     counts: Counts,
 }
 
+impl<T, U, R> State<T, U, R> {
+    fn held(&self) -> usize {
+        let without_slots = if self.ordered { 0 } else { self.running };
+        self.calls.len() + without_slots + self.results.len() + self.in_hand
+    }
+}
+
 impl<T, U, R, F> Pool<T, U, R, F> {
     pub(super) fn new(settings: Settings<T, F>, signals: Signals) -> Self {
         let state = State {
+            name: settings.stage.name().clone(),
+            window: settings.window,
+            ordered: settings.ordered,
             calls: VecDeque::new(),
             started: 0,
             running: 0,
@@ -86,17 +100,8 @@ impl<T, U, R, F> Pool<T, U, R, F> {
             settings,
             spawner: Spawner::current(),
             signals,
-            state: Mutex::new(state),
+            state: Arc::new(Mutex::new(state)),
         }
-    }
-
-    fn held(&self, state: &State<T, U, R>) -> usize {
-        let without_slots = if self.settings.ordered {
-            0
-        } else {
-            state.running
-        };
-        state.calls.len() + without_slots + state.results.len() + state.in_hand
     }
 
     /// Discards everything. A call that is running goes on, and its result is dropped.
@@ -111,7 +116,7 @@ impl<T, U, R, F> Pool<T, U, R, F> {
         state.counts.taken -= hand.len() as u64;
         state.counts.offered += unsent.len() as u64;
         transfer(&mut unsent, &mut state.calls);
-        let held = self.held(&state) as u64;
+        let held = state.held() as u64;
         let results = std::mem::take(&mut state.results);
         let finished = hand.iter().chain(results.iter().flatten());
         let failed = finished.filter(|result| result.is_err()).count() as u64;
@@ -121,7 +126,14 @@ impl<T, U, R, F> Pool<T, U, R, F> {
         (state.running, state.in_hand) = (0, 0);
         drop(state);
         let cancelled = calls.into_iter().map(|call| (call, Reason::Cancelled));
-        dispose(self.settings.hook.as_ref(), cancelled);
+        // A panic that left a drop could meet another, and abort the process.
+        let disposed = self
+            .settings
+            .stage
+            .catch(|| dispose(self.settings.hook.as_ref(), cancelled));
+        if let Err(panic) = disposed {
+            self.signals.fail(&panic);
+        }
     }
 }
 
@@ -132,6 +144,10 @@ where
     R: Receipt + Send + 'static,
     F: Fn(T) -> U + Send + Sync + 'static,
 {
+    pub(super) fn gauge(&self) -> Arc<dyn Gauge> {
+        self.state.clone()
+    }
+
     /// Queues `calls`, and moves the results that are due into `hand`. If that leaves it empty,
     /// `waker` is woken by the next result. Gives the number of panics that were skipped.
     pub(super) fn exchange(
@@ -155,8 +171,8 @@ where
             }
         }
         state.in_hand = hand.len();
-        state.counts.high_water = state.counts.high_water.max(self.held(&state));
-        if hand.is_empty() && self.held(&state) > 0 {
+        state.counts.high_water = state.counts.high_water.max(state.held());
+        if hand.is_empty() && state.held() > 0 {
             register(&mut state.consumer, waker);
         }
         let lease = self.needs_worker(&mut state);
@@ -205,7 +221,9 @@ where
             let result = match stage.catch(|| call(item)) {
                 Ok(value) => Ok((value, receipt)),
                 Err(panic) if self.settings.skips_panics => {
-                    receipt.settle();
+                    if let Err(panic) = stage.catch(|| receipt.settle()) {
+                        self.signals.fail(&panic);
+                    }
                     Err(panic)
                 }
                 Err(panic) => {
@@ -237,13 +255,13 @@ where
     }
 }
 
-impl<T: Send, U: Send, R: Send, F: Send + Sync> Gauge for Pool<T, U, R, F> {
+impl<T: Send, U: Send, R: Send> Gauge for Mutex<State<T, U, R>> {
     fn read(&self) -> EdgeSnapshot {
-        let state = self.state.lock();
-        let queued = self.held(&state);
+        let state = self.lock();
+        let queued = state.held();
         EdgeSnapshot {
-            name: self.settings.stage.name().clone(),
-            capacity: self.settings.window,
+            name: state.name.clone(),
+            capacity: state.window,
             policy: Overflow::Wait,
             offered: state.counts.offered,
             delivered: state.counts.taken - state.in_hand as u64,
@@ -251,7 +269,7 @@ impl<T: Send, U: Send, R: Send, F: Send + Sync> Gauge for Pool<T, U, R, F> {
             queued_bytes: None,
             high_water: state.counts.high_water,
             discarded: state.counts.discarded,
-            blocked: usize::from(queued == self.settings.window),
+            blocked: usize::from(queued == state.window),
             starved: state.consumer.is_some(),
         }
     }

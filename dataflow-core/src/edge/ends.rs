@@ -20,6 +20,7 @@ pub(crate) struct Bounds {
     pub(super) lane_bytes: Option<usize>,
     pub(super) policy: Overflow,
     pub(super) conflates: bool,
+    pub(super) keys_own_heap: bool,
     /// The most memory that it can take, its producers' buffers included.
     pub(super) footprint: u64,
 }
@@ -47,6 +48,15 @@ impl Bounds {
         self.policy.waits() && !self.conflates && self.lane_bytes.is_none()
     }
 
+    /// What a producer may stage for a closed edge, to be counted there, within the plan.
+    pub(super) fn grant_when_closed(&self) -> usize {
+        if self.gives_credit() {
+            self.lane_capacity
+        } else {
+            self.staging()
+        }
+    }
+
     /// The most items that a producer holds outside the capacity.
     #[inline]
     pub(super) fn staging(&self) -> usize {
@@ -63,7 +73,9 @@ impl Bounds {
 }
 
 /// An edge, whatever its store.
-pub(super) trait AnyEdge<T, R>: Gauge {
+pub(super) trait AnyEdge<T, R>: Send + Sync {
+    fn gauge(&self) -> Arc<dyn Gauge>;
+
     fn rename(&self, name: Name);
 
     fn bounds(&self) -> &Bounds;
@@ -109,6 +121,18 @@ pub(super) enum Fetched {
     Done(Outcome),
 }
 
+/// How a producer ends.
+#[derive(Clone)]
+pub(crate) enum Ending {
+    /// The edge closes when its other producers have ended too, and so gets all that they hold.
+    /// An error here is the graph's own, which has reached them as well.
+    WithOthers(Outcome),
+    /// The edge closes at once, which cancels its other producers.
+    Failed(Error),
+    /// Likewise, but the task was dropped.
+    CutShort,
+}
+
 /// One task's writing end. Dropped unfinished, it closes the edge with an error.
 pub(crate) trait Port<T, R>: Send {
     fn edge(&self) -> EdgeId;
@@ -119,7 +143,6 @@ pub(crate) trait Port<T, R>: Send {
     /// or `None` if the edge has closed. `waker` is woken when zero becomes more, and by a close.
     fn publish(&mut self, staged: &mut Vec<(T, R)>, overdue: bool, waker: &Waker) -> Option<usize>;
 
-    /// Ends this producer, and discards what it could not publish. An error closes the edge.
-    /// Without an outcome, the producer was cut short.
-    fn finish(&mut self, staged: Vec<(T, R)>, outcome: Option<Outcome>);
+    /// Ends this producer, and discards what it could not publish.
+    fn finish(&mut self, staged: Vec<(T, R)>, ending: Ending);
 }

@@ -3,6 +3,7 @@
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::Poll;
 use std::time::Duration;
 
@@ -108,13 +109,14 @@ impl<T> std::fmt::Debug for SendError<T> {
 struct Door<T, R> {
     edge: Arc<dyn AnyEdge<T, R>>,
     name: Name,
+    a_producer_died: AtomicBool,
 }
 
 impl<T, R> Drop for Door<T, R> {
     fn drop(&mut self) {
         // A producer that has died must not look like one that has finished.
-        self.edge.close(if std::thread::panicking() {
-            let cause = "the thread that held its last inlet panicked";
+        self.edge.close(if *self.a_producer_died.get_mut() {
+            let cause = "a producer panicked while it held the inlet";
             Err(Error::new(&self.name, ErrorKind::Panicked, cause))
         } else {
             Ok(())
@@ -122,7 +124,9 @@ impl<T, R> Drop for Door<T, R> {
     }
 }
 
-/// The producer's end of a [`hot`] source. The stream completes when its last clone is dropped.
+/// The producer's end of a [`hot`] source.
+///
+/// The stream ends when its last clone is dropped: with an error if any was dropped by a panic.
 pub struct HotInlet<T, R = ()>(Arc<Door<T, R>>);
 
 impl<T, R: Receipt> HotInlet<T, R> {
@@ -130,6 +134,7 @@ impl<T, R: Receipt> HotInlet<T, R> {
         Self(Arc::new(Door {
             edge: edge.edge.clone(),
             name: edge.stage.name().clone(),
+            a_producer_died: AtomicBool::new(false),
         }))
     }
 
@@ -151,7 +156,9 @@ impl<T, R: Receipt> HotInlet<T, R> {
     }
 }
 
-/// The producer's end of an [`inlet`]. The stream completes when its last clone is dropped.
+/// The producer's end of an [`inlet`].
+///
+/// The stream ends when its last clone is dropped: with an error if any was dropped by a panic.
 pub struct Inlet<T, R = ()>(HotInlet<T, R>);
 
 impl<T, R: Receipt> Inlet<T, R> {
@@ -217,6 +224,10 @@ impl<T, R: Receipt> Inlet<T, R> {
         timeout: Option<Duration>,
         hand_back: impl FnOnce((T, R)) -> U,
     ) -> Result<(), SendError<U>> {
+        if !self.0.0.edge.bounds().gives_credit() {
+            // It may never have to wait, and a loop of sends must let the consumer run.
+            tokio::task::coop::consume_budget().await;
+        }
         let mut entry = Some(entry);
         let offer = match self.0.0.edge.offer(&mut entry, None) {
             Some(offer) => offer,
@@ -257,6 +268,14 @@ impl<T, R: Receipt> Inlet<T, R> {
             }
         })
         .await
+    }
+}
+
+impl<T, R> Drop for HotInlet<T, R> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.0.a_producer_died.store(true, Relaxed);
+        }
     }
 }
 

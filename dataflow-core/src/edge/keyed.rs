@@ -26,6 +26,11 @@ pub(super) struct Hashed<K> {
 pub(super) trait Update<T>: Send + 'static {
     /// Gives back the older value, if it still exists.
     fn update<R: Receipt>(&mut self, pending: &mut (T, R), newer: (T, R)) -> Option<(T, R)>;
+
+    /// Gives up any closure of the user's.
+    fn release(&mut self) -> Box<dyn Send> {
+        Box::new(())
+    }
 }
 
 pub(super) struct Replace;
@@ -37,14 +42,20 @@ impl<T> Update<T> for Replace {
     }
 }
 
-pub(super) struct Merge<F>(pub(super) F);
+/// Holds its function until the edge is cleared.
+pub(super) struct Merge<F>(pub(super) Option<F>);
 
 impl<T, F: FnMut(&mut T, T) + Send + 'static> Update<T> for Merge<F> {
     #[inline(always)]
     fn update<R: Receipt>(&mut self, pending: &mut (T, R), newer: (T, R)) -> Option<(T, R)> {
-        (self.0)(&mut pending.0, newer.0);
+        let merge = self.0.as_mut().expect("a cleared edge is closed");
+        merge(&mut pending.0, newer.0);
         pending.1.join(newer.1);
         None
+    }
+
+    fn release(&mut self) -> Box<dyn Send> {
+        Box::new(self.0.take())
     }
 }
 
@@ -193,7 +204,7 @@ where
     fn clear(&mut self, into: &mut Vec<(T, R)>) -> Box<dyn Send> {
         into.extend(std::iter::from_fn(|| self.pop()));
         self.pending = VecDeque::new();
-        Box::new(take(&mut self.table))
+        Box::new((take(&mut self.table), self.update.release()))
     }
 
     #[inline]

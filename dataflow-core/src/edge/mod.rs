@@ -33,8 +33,10 @@ mod unbounded;
 mod upstream;
 mod waiters;
 mod weighed;
+mod writer;
 
 pub use depth::{Depth, Level};
+pub(crate) use ends::Ending;
 pub use inlet::{HotInlet, Inlet, Offer, SendError, hot, inlet, inlet_with_receipts};
 pub(crate) use outlet::{Outlet, Outlets, Standing};
 pub use reader::Edge;

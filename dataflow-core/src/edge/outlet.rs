@@ -1,19 +1,18 @@
 //! A task's staging buffer in front of an edge.
 
 use std::mem::take;
-use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use futures::channel::oneshot;
 use tokio::time::Sleep;
 
-use super::STAGING;
-use super::ends::Port;
+use super::ends::{Ending, Port};
 use super::staging::Staging;
+use crate::Accept;
 use crate::policy::Overflow;
 use crate::rings::{Wait, Watch};
-use crate::{Accept, Consumer, Error, Outcome, Scope};
 
 /// Hands an outlet its port, once the edge has a bound and a policy.
 pub(crate) type Socket<T, R> = oneshot::Sender<Box<dyn Port<T, R>>>;
@@ -57,7 +56,7 @@ impl<T, R> Outlet<T, R> {
         }
     }
 
-    fn exchange(&mut self, cx: &mut Context<'_>, watch: &Watch) {
+    fn exchange(&mut self, cx: &mut Context<'_>, watch: &Watch) -> Standing {
         if let Link::Awaited(port) = &mut self.link
             && let Poll::Ready(port) = Pin::new(port).poll(cx)
         {
@@ -89,25 +88,39 @@ impl<T, R> Outlet<T, R> {
             }
         };
         self.closed = grant.is_none();
-        if self.closed {
-            staged.clear();
-        }
+        // An edge counts what is left for it. These had none.
+        let strays = if self.closed {
+            staged.drain(..).count()
+        } else {
+            0
+        };
         if staged.is_empty() {
             self.deadline = None;
         }
-        self.staging.allow(grant.unwrap_or(STAGING));
+        let flushed = staged.is_empty() && !matches!(self.link, Link::Awaited(_));
+        self.staging
+            .allow(grant.unwrap_or_else(|| match &self.link {
+                Link::Connected(port) => port.bounds().grant_when_closed(),
+                _ => 1,
+            }));
+        Standing {
+            closed: self.closed,
+            flushed,
+            strays,
+        }
     }
 
-    fn finish(&mut self, outcome: Option<Outcome>) {
+    fn finish(&mut self, ending: Ending) {
         if let Link::Connected(port) = &mut self.link {
-            port.finish(take(&mut self.staging.items), outcome);
+            port.finish(take(&mut self.staging.items), ending);
         }
     }
 }
 
 impl<T, R> Drop for Outlet<T, R> {
     fn drop(&mut self) {
-        self.finish(None);
+        // A hook's panic that left a drop could meet another, and abort the process.
+        let _ = catch_unwind(AssertUnwindSafe(|| self.finish(Ending::CutShort)));
     }
 }
 
@@ -128,13 +141,15 @@ pub(crate) trait Outlets {
     /// Publishes to every edge, and says where they stand.
     fn publish(&mut self, cx: &mut Context<'_>, watch: &Watch) -> Standing;
 
-    fn end(&mut self, outcome: &Outcome);
+    fn end(&mut self, ending: &Ending);
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Standing {
-    closed: bool,
-    flushed: bool,
+    pub(super) closed: bool,
+    pub(super) flushed: bool,
+    /// Items just given up because their edge was dropped before it had a bound.
+    pub(super) strays: usize,
 }
 
 impl Standing {
@@ -142,27 +157,25 @@ impl Standing {
     const NONE: Self = Self {
         closed: true,
         flushed: true,
+        strays: 0,
     };
 
     pub(crate) fn and(self, other: Self) -> Self {
         Self {
             closed: self.closed && other.closed,
             flushed: self.flushed && other.flushed,
+            strays: self.strays + other.strays,
         }
     }
 }
 
 impl<T, R> Outlets for Outlet<T, R> {
     fn publish(&mut self, cx: &mut Context<'_>, watch: &Watch) -> Standing {
-        self.exchange(cx, watch);
-        Standing {
-            closed: self.closed,
-            flushed: self.staging.items.is_empty() && !matches!(self.link, Link::Awaited(_)),
-        }
+        self.exchange(cx, watch)
     }
 
-    fn end(&mut self, outcome: &Outcome) {
-        self.finish(Some(outcome.clone()));
+    fn end(&mut self, ending: &Ending) {
+        self.finish(ending.clone());
     }
 }
 
@@ -172,56 +185,7 @@ impl<T, R> Outlets for Vec<Outlet<T, R>> {
         standings.fold(Standing::NONE, Standing::and)
     }
 
-    fn end(&mut self, outcome: &Outcome) {
-        self.iter_mut().for_each(|outlet| outlet.end(outcome));
-    }
-}
-
-/// [`Outlets`] as the consumer of a task.
-pub(super) struct Writer<O>(pub(super) O, pub(super) Watch);
-
-impl<T, R, O: Accept<T, R>> Accept<T, R> for Writer<O> {
-    #[inline(always)]
-    fn room(&self) -> usize {
-        self.0.room()
-    }
-
-    #[inline(always)]
-    fn accept(&mut self, item: T, receipt: R) {
-        self.0.accept(item, receipt);
-    }
-}
-
-impl<T, R, O: Outlets + Accept<T, R>> Consumer<T, R> for Writer<O> {
-    type Output = ();
-
-    /// Its edges count what it stages.
-    fn holds(&self) -> usize {
-        0
-    }
-
-    fn start(&mut self, scope: &mut Scope) {
-        self.1 = scope.watch.clone();
-    }
-
-    fn refresh(&mut self, cx: &mut Context<'_>) -> ControlFlow<Outcome> {
-        if self.0.publish(cx, &self.1).closed {
-            ControlFlow::Break(Ok(()))
-        } else {
-            ControlFlow::Continue(())
-        }
-    }
-
-    fn poll_close(&mut self, cx: &mut Context<'_>) -> Poll<Outcome> {
-        if self.0.publish(cx, &self.1).flushed {
-            Poll::Ready(Ok(()))
-        } else {
-            Poll::Pending
-        }
-    }
-
-    fn finish(mut self, outcome: Outcome) -> Result<(), Error> {
-        self.0.end(&outcome);
-        Ok(())
+    fn end(&mut self, ending: &Ending) {
+        self.iter_mut().for_each(|outlet| outlet.end(ending));
     }
 }

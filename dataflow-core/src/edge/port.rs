@@ -6,7 +6,7 @@ use std::task::Waker;
 
 use scopeguard::ScopeGuard;
 
-use super::ends::{Bounds, Port};
+use super::ends::{Bounds, Ending, Port};
 use super::shared::Shared;
 use super::state::{Admission, State};
 use super::store::{Entry, Place, Store};
@@ -14,7 +14,7 @@ use super::waiters::Ticket;
 use crate::ledger::dispose;
 use crate::rings::EdgeId;
 use crate::sync::{Wakeups, register};
-use crate::{Error, Outcome, Reason};
+use crate::{Error, Reason};
 
 pub(super) struct TaskPort<S: Store> {
     edge: Arc<Shared<S>>,
@@ -177,7 +177,7 @@ impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
         grant
     }
 
-    fn finish(&mut self, staged: Vec<Entry<S>>, outcome: Option<Outcome>) {
+    fn finish(&mut self, staged: Vec<Entry<S>>, ending: Ending) {
         if std::mem::replace(&mut self.finished, true) {
             return;
         }
@@ -188,8 +188,15 @@ impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
         state.waiters[self.lane].leave(&mut self.ticket);
         state.pass_on_room(self.lane, &mut wakeups);
         state.open_writers -= 1;
-        let outcome = outcome.unwrap_or_else(|| Err(Error::cancelled(&state.name)));
-        if outcome.is_err() || state.open_writers == 0 {
+        let closing = match ending {
+            Ending::WithOthers(outcome) => {
+                state.outcome_so_far = state.outcome_so_far.clone().and(outcome);
+                (state.open_writers == 0).then(|| state.outcome_so_far.clone())
+            }
+            Ending::Failed(error) => Some(Err(error)),
+            Ending::CutShort => Some(Err(Error::cancelled(&state.name))),
+        };
+        if let Some(outcome) = closing {
             state.close(outcome, &mut wakeups);
         }
         drop(state);
@@ -201,6 +208,6 @@ impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
 
 impl<S: Store> Drop for TaskPort<S> {
     fn drop(&mut self) {
-        self.finish(Vec::new(), None);
+        self.finish(Vec::new(), Ending::CutShort);
     }
 }

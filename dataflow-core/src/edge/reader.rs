@@ -135,7 +135,8 @@ impl<T, R: Receipt> Publisher for Edge<T, R> {
         node.loses = bounds.losses();
         node = node.holding::<T>(bounds.capacity() + tasks * bounds.staging() + in_hand);
         node.bytes = bounds.footprint;
-        node.unknown_heap &= bounds.lane_bytes.is_none();
+        node.unknown_heap =
+            bounds.keys_own_heap || (node.unknown_heap && bounds.lane_bytes.is_none());
         plan.add(node)
     }
 
@@ -150,7 +151,7 @@ impl<T, R: Receipt> Publisher for Edge<T, R> {
         self.signals = scope.signals();
         self.watch = scope.watch.clone();
         self.watch.reads(self.id(), self.stage.name());
-        scope.add_edge(self.edge.clone(), self.edge.bounds().conflates);
+        scope.add_edge(self.edge.gauge(), self.edge.bounds().conflates);
     }
 
     fn stage(&mut self) -> &mut Stage {
@@ -160,6 +161,10 @@ impl<T, R: Receipt> Publisher for Edge<T, R> {
 
 impl<T, R> Drop for Edge<T, R> {
     fn drop(&mut self) {
-        self.edge.cancel(self.hand.take_all());
+        self.watch.stops_reading(self.id());
+        // A panic that left a drop could meet another, and abort the process.
+        if let Err(panic) = self.stage.catch(|| self.edge.cancel(self.hand.take_all())) {
+            self.signals.fail(&panic);
+        }
     }
 }

@@ -87,8 +87,9 @@ impl<T: Send + 'static, R: Receipt + Send + 'static> Store for Scales<T, R> {
         self.queue.clear(into)
     }
 
+    /// At most one, so that waiters go one by one and small items cannot starve a large one.
     fn free(&self, lane: usize) -> usize {
-        self.queue.free(lane)
+        self.queue.free(lane).min(1)
     }
 
     fn len(&self) -> usize {

@@ -20,14 +20,30 @@ use crate::policy::Overflow;
 use crate::sync::{AtomicUsize, Mutex, Wakeups, register};
 use crate::{EdgeSnapshot, Error, ErrorKind, Level, Name, Outcome, Reason};
 
+/// An edge as its ends hold it. The user's closures go when the last end does, and with them
+/// whatever they own, such as an inlet.
 pub(super) struct Shared<S: Store> {
-    pub(super) bounds: Bounds,
+    core: Arc<Core<S>>,
     pub(super) keyer: S::Keyer,
     pub(super) hook: Option<Hook<S::Item>>,
+}
+
+/// The part that the ledger keeps.
+pub(super) struct Core<S> {
+    pub(super) bounds: Bounds,
     pub(super) state: CachePadded<Mutex<State<S>>>,
     /// Items that the consumer has taken and is not yet emitting. It raises this under the lock
     /// and lowers it without.
     in_hand: CachePadded<AtomicUsize>,
+}
+
+impl<S: Store> std::ops::Deref for Shared<S> {
+    type Target = Core<S>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Core<S> {
+        &self.core
+    }
 }
 
 impl<S: Store> Shared<S> {
@@ -37,13 +53,12 @@ impl<S: Store> Shared<S> {
         keyer: S::Keyer,
         hook: Option<Hook<S::Item>>,
     ) -> Self {
-        Self {
+        let core = Arc::new(Core {
             bounds,
-            keyer,
-            hook,
             state: CachePadded::new(Mutex::new(state)),
             in_hand: CachePadded::new(AtomicUsize::new(0)),
-        }
+        });
+        Self { core, keyer, hook }
     }
 
     /// Follows every write, given what became of its last item.
@@ -91,6 +106,10 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
         self.state.lock().name = name;
     }
 
+    fn gauge(&self) -> Arc<dyn Gauge> {
+        self.core.clone()
+    }
+
     fn bounds(&self) -> &Bounds {
         &self.bounds
     }
@@ -114,8 +133,14 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
         }
         let place = state.store.place(0, &key);
         let overdue = waiter.as_ref().is_some_and(|waiter| waiter.overdue);
+        let ticket = waiter.as_ref().and_then(|waiter| *waiter.ticket);
+        let has_place = match place {
+            Place::Free(_) => state.waiters[0].has_turn(ticket, state.store.free(0)),
+            Place::Full(_) => false,
+            Place::Pending(_) | Place::TooLarge => true,
+        };
         match (place, policy) {
-            (Place::Full(_), _) if policy.holds_back(overdue) => {
+            _ if !has_place && policy.holds_back(overdue) => {
                 let waiter = waiter?;
                 state.waiters[0].join(waiter.ticket, waiter.waker);
                 return None;
@@ -222,7 +247,7 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
     }
 }
 
-impl<S: Store> Gauge for Shared<S> {
+impl<S: Store> Gauge for Core<S> {
     fn level(&self) -> Level {
         let state = self.state.lock();
         Level {

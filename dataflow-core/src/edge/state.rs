@@ -16,6 +16,8 @@ pub(super) struct State<S> {
     /// Set once no more items are let in. The consumer gets it after the last stored item.
     pub(super) closed: Option<Outcome>,
     pub(super) open_writers: usize,
+    /// What the producers that have ended leave for when the last one has.
+    pub(super) outcome_so_far: Outcome,
     /// Woken by the close, and by an item if it `found_nothing`.
     pub(super) consumer: Option<Waker>,
     pub(super) found_nothing: bool,
@@ -45,6 +47,7 @@ impl<S: Store> State<S> {
             counts: Counts::default(),
             closed: (writers == 0).then_some(Ok(())),
             open_writers: writers,
+            outcome_so_far: Ok(()),
             consumer: None,
             found_nothing: false,
             starved: false,

@@ -48,7 +48,7 @@ pub(super) trait Store: Send + 'static {
     /// Frees the places of items that have left the hand, and names their lane.
     fn reclaim(&mut self, in_hand: usize) -> usize;
 
-    /// Removes everything and gives up its memory. What it returns holds the keys, to be
+    /// Removes everything and gives up its memory. What it returns holds the keys and closures, to be
     /// dropped outside the lock.
     fn clear(&mut self, into: &mut Vec<Entry<Self>>) -> Box<dyn Send>;
 

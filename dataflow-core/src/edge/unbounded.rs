@@ -162,7 +162,12 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
     where
         K: Kind,
     {
-        self.keyed(Capacity::ONE, |_| (), Merge(merge), Overflow::DropOldest)
+        self.keyed(
+            Capacity::ONE,
+            |_| (),
+            Merge(Some(merge)),
+            Overflow::DropOldest,
+        )
     }
 
     /// Like [`on_backpressure_latest_by`](Self::on_backpressure_latest_by), but `merge` folds the
@@ -180,7 +185,7 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
     where
         K: Kind,
     {
-        self.keyed(keys, key, Merge(merge), policy.overflow())
+        self.keyed(keys, key, Merge(Some(merge)), policy.overflow())
     }
 
     fn keyed<Key: Hash + Eq + Send + 'static>(
@@ -217,6 +222,7 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
             lane_capacity: capacity.get(),
             policy,
             conflates: S::CONFLATES,
+            keys_own_heap: std::mem::needs_drop::<S::Key>(),
             lane_bytes,
             footprint: 0,
         };
@@ -224,7 +230,7 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
         let state = State::new(self.name.clone(), store, bounds.lanes, writers);
         let edge: Arc<dyn AnyEdge<T, R>> = Arc::new(Shared::new(bounds, state, keyer, self.hook));
         if let Some(depth) = self.depth {
-            depth.attach(Arc::<dyn AnyEdge<T, R>>::downgrade(&edge));
+            depth.attach(Arc::downgrade(&edge.gauge()));
         }
         for (writer, socket) in self.sockets.into_iter().enumerate() {
             // If the task has gone, dropping its port closes the edge with an error.

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
-use super::outlet::{Outlet, Outlets, Writer};
+use super::outlet::{Outlet, Outlets};
+use super::writer::Writer;
 use crate::pump::Pump;
-use crate::rings::Watch;
 use crate::sync::Mutex;
 use crate::{Accept, Name, NodeId, Plan, Publisher, Scope, Stage, Unbounded};
 
@@ -94,7 +94,7 @@ where
         // Its outcome travels down its edges.
         Pump::start(
             publisher,
-            Writer(outlets, Watch::default()),
+            Writer::new(outlets, stage.clone()),
             stage,
             scope,
             true,

@@ -18,6 +18,15 @@ pub(super) struct Waiters {
 }
 
 impl Waiters {
+    /// Whether one who finds `free` places may take one without passing another.
+    #[inline]
+    pub(super) fn has_turn(&self, ticket: Ticket, free: usize) -> bool {
+        match ticket {
+            None => self.asleep.is_empty() && self.awake < free,
+            Some(number) => self.find(number).is_err(),
+        }
+    }
+
     /// One that was woken in vain keeps its place.
     pub(super) fn join(&mut self, ticket: &mut Ticket, waker: &Waker) {
         let number = *ticket.get_or_insert_with(|| {

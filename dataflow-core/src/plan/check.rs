@@ -170,11 +170,14 @@ impl Plan {
     }
 
     pub(crate) fn check_lossless(&self) -> Outcome {
-        let lossy = self.nearest_upstream(|node| !node.loses.is_empty());
+        let lossy = self.nearest_upstream(|node| !node.loses.is_empty() || node.has_inner_streams);
         for (sink, lossy) in self.nodes.iter().zip(lossy) {
             if let (Role::Sink { lossless: true }, Some(lossy)) = (sink.role, lossy) {
-                let (name, why) = (&lossy.name, lossy.loses[0]);
-                let cause = format!("it is lossless, but `{name}` can discard its items ({why})");
+                let risk = match lossy.loses.first() {
+                    Some(why) => format!("can discard its items ({why})"),
+                    None => "runs streams made at run time, which cannot be checked".into(),
+                };
+                let cause = format!("it is lossless, but `{}` {risk}", lossy.name);
                 return refuse(&sink.name, cause);
             }
         }

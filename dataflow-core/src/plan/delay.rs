@@ -32,14 +32,15 @@ impl Path {
 impl Plan {
     /// The paths to each sink, slowest first, and at most 64 to a sink.
     ///
-    /// A full node takes its capacity over its service rate to empty. It is served no faster than
+    /// A full node takes its capacity over its service rate to empty. The times of stages
+    /// that share a task add up. A node is served no faster than
     /// anything downstream that can make it wait, counting one item out for each item in, and the
     /// inputs of a fan-in share its rate equally. Time that an operator chooses to wait, for a
     /// batch to fill or a timer to fire, is not queueing and is not counted.
     pub fn paths(&self) -> Vec<Path> {
-        let rates = self.service_rates();
+        let times = self.service_times();
         let mut upto: Vec<Vec<Path>> = Vec::new();
-        for (node, rate) in self.nodes.iter().zip(rates) {
+        for (node, time) in self.nodes.iter().zip(times) {
             let mut paths: Vec<Path> = Vec::new();
             for path in node.inputs.iter().flat_map(|input| &upto[input.0]) {
                 if !paths.iter().any(|known| known.waits == path.waits) {
@@ -52,7 +53,7 @@ impl Plan {
             }
             paths.sort_by_key(|path| std::cmp::Reverse(path.delay().unwrap_or(Duration::MAX)));
             paths.truncate(MOST_PATHS);
-            let seconds = rate.map(|rate| queue_length(node) as f64 / rate);
+            let seconds = time.map(|time| queue_length(node) as f64 * time);
             let wait = seconds.map(|s| Duration::try_from_secs_f64(s).unwrap_or(Duration::MAX));
             for path in &mut paths {
                 path.waits
@@ -66,21 +67,32 @@ impl Plan {
         sinks.flat_map(|(_, paths)| paths).collect()
     }
 
-    /// For each node, the lowest rate at which it may be emptied.
-    fn service_rates(&self) -> Vec<Option<f64>> {
-        let mut rates: Vec<_> = self.nodes.iter().map(|node| node.service_rate).collect();
+    /// For each node, the most seconds that it may take to pass one item on.
+    fn service_times(&self) -> Vec<Option<f64>> {
+        // Seconds for each item: of the work in a node's own task, which adds up, and of the
+        // slowest thing that runs beside that task and can hold it back.
+        let mut times = vec![(0.0_f64, 0.0_f64); self.nodes.len()];
         for id in self.ids().rev() {
-            let node = &self[id];
-            let slows_inputs = !matches!(node.role, Role::Edge { policy, .. } if !policy.waits());
-            let Some(rate) = rates[id.0].filter(|_| slows_inputs) else {
-                continue;
+            let (node, (fused, beside)) = (&self[id], &mut times[id.0]);
+            let own = node.service_rate.map_or(0.0, f64::recip);
+            if node.role.has_ledger() {
+                *beside = beside.max(own);
+            } else {
+                *fused += own;
+            }
+            let (fused, beside) = match node.role {
+                Role::Edge { policy, .. } if policy.waits() => (0.0, fused.max(*beside)),
+                Role::Edge { .. } => continue,
+                _ => (*fused, *beside),
             };
-            let share = rate / node.inputs.len() as f64;
+            let sharers = node.inputs.len() as f64;
             for input in &node.inputs {
-                rates[input.0] = Some(rates[input.0].map_or(share, |own| own.min(share)));
+                let time = &mut times[input.0];
+                *time = (time.0.max(fused * sharers), time.1.max(beside * sharers));
             }
         }
-        rates
+        let time = |(fused, beside): (f64, f64)| Some(fused.max(beside)).filter(|&time| time > 0.0);
+        times.into_iter().map(time).collect()
     }
 }
 

@@ -11,6 +11,7 @@ mod watchdog;
 use std::sync::Arc;
 use std::task::{Context, Wake, Waker};
 
+use foldhash::HashSet;
 use futures::task::AtomicWaker;
 pub(crate) use watchdog::watch_for_rings;
 
@@ -40,7 +41,7 @@ struct Facts {
     /// From the end of a poll that only an edge can follow, until it is woken.
     waits_on_edges_alone: bool,
     woken: bool,
-    waits: Vec<Wait>,
+    waits: HashSet<Wait>,
     /// The waits of others that this task could end, with the names of the edges that it reads.
     ends: Vec<(Wait, Option<Name>)>,
 }
@@ -136,13 +137,27 @@ impl Watch {
     pub(crate) fn note(&self, wait: Wait, waiting: bool) {
         if let Some(watched) = &self.0 {
             let waits = &mut watched.record.0.lock().waits;
-            waits.retain(|&known| known != wait);
-            waits.extend(waiting.then_some(wait));
+            if waiting {
+                waits.insert(wait);
+            } else {
+                waits.remove(&wait);
+            }
         }
     }
 
     pub(crate) fn reads(&self, edge: EdgeId, name: &Name) {
         self.can_end(Wait::ForRoom(edge), Some(name.clone()));
+    }
+
+    pub(crate) fn stops_reading(&self, edge: EdgeId) {
+        if let Some(watched) = &self.0 {
+            watched
+                .record
+                .0
+                .lock()
+                .ends
+                .retain(|(wait, _)| *wait != Wait::ForRoom(edge));
+        }
     }
 
     pub(crate) fn writes(&self, edge: EdgeId) {

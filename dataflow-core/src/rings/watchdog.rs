@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use super::{EdgeId, Record, Wait};
 use crate::control::{Control, Membership, Phase};
-use crate::sync::Spawner;
 use crate::{Error, ErrorKind, Name};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -16,10 +15,10 @@ pub(crate) fn watch_for_rings(graph: Arc<Control>) {
     let Some(blocked) = graph.watchdog.clone() else {
         return;
     };
-    let mut membership = Membership::new(graph.clone());
+    let mut membership = Membership::attendant(graph.clone());
     let (mut watchdog, mut timer) = (Watchdog::default(), None);
-    Spawner::current().task(poll_fn(move |cx| {
-        while membership.poll_cancelled(cx).is_pending() && !membership.is_last() {
+    graph.spawner.clone().task(poll_fn(move |cx| {
+        while membership.is_needed(cx) {
             if timer.is_none() {
                 blocked.register(cx.waker());
                 if !graph
@@ -61,7 +60,7 @@ impl Watchdog {
             if facts.waits_on_edges_alone && !facts.waits.is_empty() {
                 self.0.insert(task, facts.activity);
                 if before.get(&task) == Some(&facts.activity) {
-                    stuck.insert(task, facts.waits.clone());
+                    stuck.insert(task, facts.waits.iter().copied().collect());
                 }
             }
         }

@@ -106,3 +106,53 @@ async fn a_split_goes_on_when_one_side_has_gone() {
     assert_eq!(count.await, Ok(500));
     assert_eq!(ledger(&running, "odd").discarded[Reason::Cancelled], 497);
 }
+
+#[tokio::test(start_paused = true)]
+async fn items_for_a_side_that_is_gone_are_counted_and_stay_within_the_plan() {
+    for has_bound in [true, false] {
+        let tokens = dataflow_ops::testkit::Tokens::default();
+        let maker = tokens.clone();
+        let source = from_iter((0..5000).map(move |n| maker.make(n)));
+        let (gone, other) = source.split(["gone", "other"], Either::<_, ()>::Left);
+        let mut graph = Graph::new();
+        if has_bound {
+            graph.sink(
+                "none",
+                gone.bounded(capacity!(1), Wait).take(0).for_each(drop),
+            );
+        } else {
+            drop(gone);
+        }
+        graph.sink("all", other.bounded(capacity!(1000), Wait).for_each(drop));
+        let mut running = graph.run().unwrap();
+        running.wait().await.unwrap();
+        let snapshot = running.snapshot();
+        let edge = snapshot.edge("gone").map(|edge| edge.discarded);
+        let discarded = edge.or_else(|| Some(snapshot.stage("gone, other")?.discarded));
+        assert_eq!(
+            (discarded.unwrap()[Reason::Cancelled], tokens.peak()),
+            (5000, 1)
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_panic_in_clone_counts_each_item_once() {
+    struct Brittle(u8);
+    impl Clone for Brittle {
+        fn clone(&self) -> Self {
+            assert!(self.0 < 5);
+            Self(self.0)
+        }
+    }
+    let mut graph = Graph::new().with_pace(dataflow_ops::Pace::Count(EIGHT));
+    for branch in from_iter((0..8).map(Brittle)).fan_out(["a", "b"]) {
+        graph.sink("sink", branch.coupled(EIGHT).for_each(drop));
+    }
+    let mut running = graph.run().unwrap();
+    assert_eq!(running.wait().await.unwrap_err().stage(), "a, b");
+    assert_eq!(
+        ledger(&running, "a").offered + ledger(&running, "b").offered,
+        8
+    );
+}

@@ -231,3 +231,90 @@ fn building_spawns_nothing_and_needs_no_runtime() {
     graph.sink("sink", chain.for_each(drop));
     assert_eq!(graph.plan().holds(), 16);
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_ledger_keeps_no_closure_alive() {
+    let owned = Arc::new(());
+    let [hook, key, merge, call] = [(); 4].map(|()| owned.clone());
+    let chain = from_iter(0..3)
+        .edge("e")
+        .on_discard(move |_, _| _ = &hook)
+        .conflate_by(
+            EIGHT,
+            Wait,
+            move |_| Arc::strong_count(&key),
+            move |_, _| _ = &merge,
+        )
+        .bounded_elastic("call", EIGHT, EIGHT, move |_| _ = &call);
+    let (mut running, downstream) = stalled(chain);
+    downstream.request(10);
+    running.wait().await.unwrap();
+    idle().await;
+    assert_eq!(
+        (Arc::strong_count(&owned), ledger(&running, "e").offered),
+        (1, 3)
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn discards_can_feed_another_sink_of_the_same_graph() {
+    let (bin, binned) = hot("bin").bounded(capacity!(100), Fail);
+    let edge = from_iter(0..100)
+        .edge("e")
+        .on_discard(move |n, _| _ = bin.offer(n));
+    let mut graph = Graph::new();
+    let kept = graph.sink("main", edge.bounded(EIGHT, DropNewest).count());
+    let lost = graph.sink("audit", binned.count());
+    graph.run().unwrap().wait().await.unwrap();
+    assert_eq!(kept.await.unwrap() + lost.await.unwrap(), 100);
+}
+
+#[tokio::test(start_paused = true)]
+async fn hooks_that_panic_on_a_cancel_name_their_edge_and_abort_nothing() {
+    let edge = |name| {
+        from_iter(0..)
+            .edge(name)
+            .on_discard(|_: u32, _| panic!("hook"))
+            .bounded(EIGHT, Wait)
+    };
+    let (mut running, downstream) = stalled(edge("a").zip(edge("b")));
+    idle().await;
+    downstream.cancel();
+    let error = running.wait().await.unwrap_err();
+    assert_eq!((error.stage(), error.kind()), ("a", ErrorKind::Panicked));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_grace_runs_although_nobody_waits_for_the_graph() {
+    let (subscriber, _downstream) = dataflow_ops::testkit::probe_subscriber();
+    let failing = from_iter(["1", "x"])
+        .try_map(str::parse::<u8>)
+        .edge("e")
+        .bounded(EIGHT, Wait);
+    let mut graph = Graph::new().with_grace(Duration::from_secs(60));
+    let output = graph.sink("stalled", failing.subscribe(subscriber));
+    let (_running, start) = (graph.run().unwrap(), Instant::now());
+    assert_eq!(
+        (output.await.unwrap_err().stage(), start.elapsed().as_secs()),
+        ("try_map", 60)
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failure_elsewhere_still_delivers_what_is_held_before_a_fan_in() {
+    let held = from_iter(0..).edge("held").bounded(capacity!(64), Wait);
+    let (_silent, quiet) = hot::<u32>("quiet").bounded(EIGHT, DropNewest);
+    let (broken, failing) = hot::<u32>("broken").bounded(EIGHT, DropNewest);
+    let mut graph = Graph::new();
+    let downstream = add_probe(
+        &mut graph,
+        fan_in([held, quiet]).edge("all").bounded(EIGHT, Wait),
+    );
+    graph.sink("other", failing.for_each(drop));
+    let _running = graph.run().unwrap();
+    idle().await;
+    broken.fail("line down");
+    idle().await;
+    assert_eq!(downstream.pull(1000).await.len(), 72);
+    assert_eq!(downstream.outcome().unwrap().unwrap_err().stage(), "broken");
+}

@@ -141,11 +141,13 @@ async fn a_waiting_sender_gets_its_item_back_on_cancel() {
 #[tokio::test]
 async fn a_producer_that_dies_does_not_look_like_completion() {
     let (prices, edge) = hot("feed").bounded(ONE, DropNewest);
+    let dying = prices.clone();
     let producer = std::thread::spawn(move || {
-        prices.offer(1);
+        dying.offer(1);
         panic!("the feed handler died");
     });
     assert!(producer.join().is_err());
+    drop(prices);
     let error = edge.fold(Vec::new(), push).await.unwrap_err();
     assert_eq!((error.stage(), error.kind()), ("feed", ErrorKind::Panicked));
 }
@@ -173,4 +175,27 @@ fn a_depth_follows_its_edge() {
     (0..3).for_each(|n| _ = prices.offer(n));
     let level = depth.level().unwrap();
     assert_eq!((level.queued, level.capacity, level.offered), (2, 2, 3));
+}
+
+#[tokio::test(start_paused = true)]
+async fn later_small_items_do_not_overtake_a_large_one() {
+    let (orders, edge) = inlet("e")
+        .weighed(100, |&bytes| bytes)
+        .bounded(capacity!(8), Wait);
+    let (_running, downstream) = stalled(edge);
+    for bytes in [30, 80, 10, 10] {
+        let orders = orders.clone();
+        tokio::spawn(async move { orders.send(bytes).await });
+        idle().await;
+    }
+    assert_eq!(orders.offer(1), Offer::Rejected(1));
+    assert_eq!(downstream.pull(10).await, [30, 80, 10, 10]);
+}
+
+#[tokio::test]
+async fn a_loop_of_sends_that_never_wait_lets_the_consumer_run() {
+    let (prices, edge) = inlet("e").on_backpressure_latest();
+    let consumer = tokio::spawn(edge.first().into_future());
+    while prices.send(1).await.is_ok() {}
+    assert_eq!(consumer.await.unwrap(), Ok(Some(1)));
 }

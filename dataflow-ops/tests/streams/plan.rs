@@ -377,3 +377,39 @@ fn names_stay_text() {
     );
     assert!(!plan.to_string().contains('\u{1b}'));
 }
+
+#[test]
+fn stages_that_share_a_task_add_their_times() {
+    let chain = numbers()
+        .edge("e")
+        .bounded(capacity!(100), Wait)
+        .map(|n| n)
+        .named("a");
+    let chain = chain
+        .bounded_elastic("call", TEN, TEN, |n| n)
+        .map(|n| n)
+        .named("b");
+    let mut graph = Graph::new();
+    for name in ["a", "b", "sink", "call"] {
+        graph = graph.with_service_rate(name, 1000.0);
+    }
+    graph.sink("sink", chain.for_each(drop));
+    assert_eq!(
+        graph.plan().paths()[0].waits[0].1,
+        Some(Duration::from_millis(300))
+    );
+}
+
+#[tokio::test]
+async fn what_the_plan_cannot_see_is_not_vouched_for() {
+    let mut graph = Graph::new();
+    graph.sink("sink", numbers().concat_map(once).for_each(drop).lossless());
+    assert!(refusal(graph).contains("`concat_map` runs streams made at run time"));
+
+    let by_text = numbers()
+        .edge("e")
+        .on_backpressure_latest_by(TEN, Wait, u64::to_string);
+    let mut graph = Graph::new().with_memory_budget(1 << 30);
+    graph.sink("sink", by_text.for_each(drop));
+    assert!(refusal(graph).contains("with_heap_per_item"));
+}

@@ -88,3 +88,29 @@ async fn a_stream_settles_an_item_when_the_next_is_asked_for() {
         (vec![0], vec![1])
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn nothing_is_settled_without_a_coupled_branch_that_has_failed() {
+    let (source, upstream) = counting(50);
+    let [archive, screen] = source
+        .edge("in")
+        .bounded(capacity!(64), Wait)
+        .fan_out(["archive", "screen"]);
+    let mut graph = Graph::new();
+    graph.sink(
+        "db",
+        archive
+            .coupled(TWO)
+            .try_map(|_| Err::<(), _>("disk full"))
+            .for_each(drop),
+    );
+    graph.sink(
+        "ui",
+        screen.decoupled().on_backpressure_latest().for_each(drop),
+    );
+    graph.run().unwrap().wait().await.unwrap_err();
+    assert_eq!(
+        (upstream.settled().len(), upstream.outstanding().len()),
+        (0, 0)
+    );
+}

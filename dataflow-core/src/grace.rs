@@ -1,0 +1,19 @@
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::Poll;
+
+use crate::control::{Control, Membership, Phase};
+
+/// Cancels a failed graph that has not finished when its grace is over.
+pub(crate) fn start_grace(graph: &Arc<Control>) {
+    let (mut membership, control) = (Membership::attendant(graph.clone()), graph.clone());
+    let mut deadline = None;
+    graph.spawner.task(poll_fn(move |cx| {
+        if membership.is_needed(cx) {
+            let sleep = || Box::pin(tokio::time::sleep(control.grace));
+            std::task::ready!(deadline.get_or_insert_with(sleep).as_mut().poll(cx));
+            control.advance(Phase::Cancelled, None);
+        }
+        Poll::Ready(())
+    }));
+}
