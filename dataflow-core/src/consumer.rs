@@ -13,9 +13,10 @@ pub trait Consumer<T, R>: Accept<T, R> {
     /// The most items that it holds between polls.
     fn holds(&self) -> usize;
 
-    /// Called once, in the scope of its task, before anything else.
-    fn start(&mut self, scope: &mut Scope) {
-        let _ = scope;
+    /// Called once, in the scope of its task, before anything else. `stage` is the sink's own: keep
+    /// a clone to make errors in its name, and to count discards.
+    fn start(&mut self, stage: &Stage, scope: &mut Scope) {
+        let _ = (stage, scope);
     }
 
     /// Called before and after each burst, to pass on what it has accepted and bring its room up
@@ -27,10 +28,10 @@ pub trait Consumer<T, R>: Accept<T, R> {
         ControlFlow::Continue(())
     }
 
-    /// Called once upstream has ended, to finish with what it still holds.
+    /// Called once upstream has ended with `outcome`, to finish with what it still holds.
     #[inline]
-    fn poll_close(&mut self, cx: &mut Context<'_>) -> Poll<Outcome> {
-        let _ = cx;
+    fn poll_close(&mut self, cx: &mut Context<'_>, outcome: &Outcome) -> Poll<Outcome> {
+        let _ = (cx, outcome);
         Poll::Ready(Ok(()))
     }
 
@@ -59,7 +60,7 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Terminal<P, C> {
         }
     }
 
-    /// Names the sink in errors.
+    /// Names the sink in errors, the plan and the ledger.
     pub fn named(mut self, name: impl Into<Name>) -> Self {
         self.stage.rename(name);
         self
@@ -82,7 +83,8 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Terminal<P, C> {
         plan.add(node.holding::<P::Item>(self.consumer.holds()))
     }
 
-    pub(crate) fn start(self, scope: &Scope) -> Pump<P, C> {
+    pub(crate) fn start(mut self, scope: &Scope) -> Pump<P, C> {
+        self.stage.list(scope);
         Pump::start(self.publisher, self.consumer, self.stage, scope, false)
     }
 }

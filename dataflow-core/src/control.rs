@@ -210,7 +210,11 @@ pub struct Signals {
     pub(crate) graph: Option<Arc<Control>>,
     /// A stage downstream deals with errors, so they are not the graph's concern.
     pub(crate) errors_handled: bool,
+    /// What the stages downstream make of an error.
+    pub(crate) rewrite: Option<Arc<Rewrite>>,
 }
+
+type Rewrite = dyn Fn(&Error) -> Error + Send + Sync;
 
 impl Signals {
     /// How a source should end now, if the graph is draining or has failed. A source checks it at
@@ -227,8 +231,13 @@ impl Signals {
     /// hide it.
     pub fn fail(&self, error: &Error) {
         if let (Some(control), false) = (&self.graph, self.errors_handled) {
-            control.advance(Phase::Draining, Some(error.clone()));
+            control.advance(Phase::Draining, Some(self.rewritten(error)));
         }
+    }
+
+    pub(crate) fn rewritten(&self, error: &Error) -> Error {
+        let rewrite = self.rewrite.as_ref();
+        rewrite.map_or_else(|| error.clone(), |rewrite| rewrite(error))
     }
 }
 

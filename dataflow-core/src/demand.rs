@@ -1,3 +1,5 @@
+use std::marker::PhantomData;
+use std::ops::ControlFlow;
 use std::task::Context;
 
 use crate::{Progress, Publisher};
@@ -131,6 +133,72 @@ impl<S> Demand<S> {
         self.budget.pull = demand.budget.left();
         progress
     }
+
+    /// Polls `input` against this very demand, and gives `each` every item with a permit for its
+    /// result. Nothing waits in between, and nothing is taken that downstream has no room for.
+    ///
+    /// After `Break`, `input` finds no more room during this poll. All that `input` does is charged
+    /// to the budget for emitting, so it neither starves an input that is [pulled](Self::pull) nor
+    /// is starved by one.
+    #[inline(always)]
+    pub fn relay<P: Publisher, U, R>(
+        &mut self,
+        input: &mut P,
+        cx: &mut Context<'_>,
+        each: impl FnMut(P::Item, P::Receipt, Permit<'_, &mut S>) -> ControlFlow<()>,
+    ) -> Progress
+    where
+        S: Accept<U, R>,
+    {
+        let relay = Relay {
+            next: Demand::within(&mut self.sink, self.budget),
+            each,
+            is_open: true,
+            results: PhantomData,
+        };
+        let mut demand = Demand::new(relay, self.budget.emit);
+        let progress = input.poll_emit(cx, &mut demand);
+        self.budget.emit = demand.budget.left().min(demand.sink.next.budget.emit);
+        progress
+    }
+
+    /// The [`Progress`] of an operator that has emitted all that it can, and has not ended.
+    #[inline(always)]
+    pub fn paused<T, R>(&mut self) -> Progress
+    where
+        S: Accept<T, R>,
+    {
+        match self.permit() {
+            Some(_) => Progress::Pending,
+            None => Progress::Full,
+        }
+    }
+}
+
+/// Downstream as the input of [`Demand::relay`] sees it.
+struct Relay<S, F, U, R> {
+    next: Demand<S>,
+    each: F,
+    is_open: bool,
+    results: PhantomData<fn(U, R)>,
+}
+
+impl<T, Q, U, R, S, F> Accept<T, Q> for Relay<S, F, U, R>
+where
+    S: Accept<U, R>,
+    F: FnMut(T, Q, Permit<'_, S>) -> ControlFlow<()>,
+{
+    #[inline(always)]
+    fn room(&self) -> usize {
+        if self.is_open { self.next.room() } else { 0 }
+    }
+
+    #[inline(always)]
+    fn accept(&mut self, item: T, receipt: Q) {
+        // The input spent a permit on this item, even if earlier ones had several results.
+        self.next.budget.emit = self.next.budget.emit.max(1);
+        self.is_open = (self.each)(item, receipt, Permit(&mut self.next)).is_continue();
+    }
 }
 
 impl<S> Permit<'_, S> {
@@ -142,5 +210,24 @@ impl<S> Permit<'_, S> {
     {
         self.0.budget.emit -= 1;
         self.0.sink.accept(item, receipt);
+    }
+
+    /// Like [`emit`](Self::emit), and gives the next permit if there is one.
+    #[inline(always)]
+    pub fn emit_and_renew<T, R>(self, item: T, receipt: R) -> Option<Self>
+    where
+        S: Accept<T, R>,
+    {
+        Permit(&mut *self.0).emit(item, receipt);
+        self.0.permit()
+    }
+
+    /// How many items downstream wants, this one included.
+    #[inline(always)]
+    pub fn room<T, R>(&self) -> usize
+    where
+        S: Accept<T, R>,
+    {
+        self.0.room()
     }
 }

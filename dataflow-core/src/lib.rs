@@ -54,7 +54,7 @@ pub use pace::Pace;
 pub use plan::{Node, NodeId, Path, Plan, Role, Warning};
 pub use prefix::Within;
 pub use publisher::{Progress, Publisher};
-pub use receipt::Receipt;
+pub use receipt::{Claiming, Nests, Receipt};
 pub use route::{balance, partition};
 pub use running::{Monitor, Running};
 pub use scope::Scope;

@@ -10,7 +10,9 @@ use crate::pace::{Next, Pacer, Stopwatch};
 use crate::rings::Watch;
 use crate::stage::on_unwind;
 use crate::sync::{Spawner, yield_task};
-use crate::{Accept, Consumer, Demand, Error, Outcome, Progress, Publisher, Scope, Signals, Stage};
+use crate::{
+    Accept, Consumer, Demand, Error, Outcome, Progress, Publisher, Reason, Scope, Signals, Stage,
+};
 
 pub(crate) struct Pump<P, C> {
     /// Dropped the moment it ends, which cancels all that feeds it.
@@ -50,7 +52,7 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
             .map(Membership::watch)
             .unwrap_or_default();
         publisher.start(&mut scope);
-        consumer.start(&mut scope);
+        consumer.start(&consumer_stage, &mut scope);
         Self {
             publisher_stage: publisher.stage().clone(),
             publisher: Some(publisher),
@@ -112,7 +114,9 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
             }
         }
         let consumer = present(&mut self.consumer);
-        let closed = self.consumer_stage.catch(|| consumer.poll_close(cx));
+        let closed = self
+            .consumer_stage
+            .catch(|| consumer.poll_close(cx, &self.outcome));
         let closed = closed.unwrap_or_else(|panic| Poll::Ready(Err(panic)));
         if let (Poll::Pending, Err(error)) = (&closed, &self.outcome) {
             self.signals.fail(error);
@@ -197,6 +201,18 @@ impl Witness<'_> {
         on_unwind(consume, move || self.testify())
     }
 
+    #[inline(always)]
+    fn guard_item(&self, consume: impl FnOnce()) {
+        on_unwind(consume, move || self.testify_for_item());
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn testify_for_item(&self) {
+        self.stage.count(Reason::Failed, 1);
+        self.testify();
+    }
+
     #[cold]
     #[inline(never)]
     fn testify(&self) {
@@ -215,6 +231,6 @@ impl<T, R, C: Accept<T, R>> Accept<T, R> for Guarded<'_, C> {
 
     #[inline(always)]
     fn accept(&mut self, item: T, receipt: R) {
-        self.1.guard(|| self.0.accept(item, receipt));
+        self.1.guard_item(|| self.0.accept(item, receipt));
     }
 }

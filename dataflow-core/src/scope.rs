@@ -4,7 +4,7 @@ use crate::control::{Control, Membership};
 use crate::ledger::{Gauge, Tally};
 use crate::prefix::Prefix;
 use crate::rings::Watch;
-use crate::{Name, Pace, Signals};
+use crate::{Error, Name, Pace, Signals};
 
 /// What a publisher is started in: its graph's ledger, signals and pace.
 ///
@@ -27,7 +27,7 @@ impl Scope {
     pub(crate) fn new(graph: Arc<Control>, pace: Pace) -> Self {
         let signals = Signals {
             graph: Some(graph),
-            errors_handled: false,
+            ..Signals::default()
         };
         Self {
             ledger: signals.clone(),
@@ -55,6 +55,29 @@ impl Scope {
         let before = std::mem::replace(&mut self.signals.errors_handled, true);
         start(self);
         self.signals.errors_handled = before;
+    }
+
+    /// Starts the input of an operator that changes errors, so that one that is reported on its way
+    /// there fails the graph as `rewrite` makes it. That may be on any thread, and more than once.
+    pub fn rewriting_errors(
+        &mut self,
+        rewrite: impl Fn(&Error) -> Error + Send + Sync + 'static,
+        start: impl FnOnce(&mut Self),
+    ) {
+        let after = self.signals.clone();
+        let both = Arc::new(move |error: &Error| after.rewritten(&rewrite(error)));
+        let before = self.signals.rewrite.replace(both);
+        start(self);
+        self.signals.rewrite = before;
+    }
+
+    /// Whether what `start` starts includes a conflating edge, whatever was started before it.
+    pub(crate) fn conflates(&mut self, start: impl FnOnce(&mut Self)) -> bool {
+        let before = std::mem::take(&mut self.conflated);
+        start(self);
+        let conflates = self.conflated;
+        self.conflated |= before;
+        conflates
     }
 
     /// A scope to keep, and to clone for each stream that an operator makes from an item.

@@ -46,6 +46,10 @@ impl Stage {
     /// Takes its full name, and opens its line in the graph's ledger.
     pub fn start(&mut self, scope: &mut Scope) {
         self.start_unlisted(scope);
+        self.list(scope);
+    }
+
+    pub(crate) fn list(&mut self, scope: &Scope) {
         self.tally = scope.tally(&self.name);
     }
 

@@ -4,11 +4,11 @@ use std::mem::take;
 use std::task::Context;
 
 use crate::{
-    Accept, BoxError, Demand, Name, Node, NodeId, Outcome, Plan, Progress, Publisher, Reason,
+    Accept, BoxError, Demand, Error, Name, Node, NodeId, Plan, Progress, Publisher, Reason,
     Receipt, Scope, Stage,
 };
 
-/// An operator that gives at most one item for each that it takes.
+/// An operator that gives at most one item for each that it takes, and gives it at once.
 ///
 /// [`Stepped`] does the rest: demand, receipts, the ledger, and naming the stage in an error or a
 /// panic. Steps fuse with their neighbours, with no atomics, allocation or waking for each item.
@@ -18,13 +18,6 @@ pub trait Step<In> {
 
     /// Takes one item. Called only while downstream has room for a result.
     fn push(&mut self, item: In) -> Verdict<In, Self::Out>;
-
-    /// The most items that it holds, for the plan. Answering [`Verdict::Hold`] more often than
-    /// this between two results is a panic, so a plan cannot undercount.
-    #[inline(always)]
-    fn holds(&self) -> usize {
-        0
-    }
 
     /// The most items that it will still take. At zero it completes and cancels upstream.
     #[inline(always)]
@@ -38,19 +31,21 @@ pub trait Step<In> {
         Reason::Filtered
     }
 
-    /// Gives one last item for what it holds, when upstream has ended, with an error or without.
-    fn flush(&mut self) -> Option<Self::Out> {
-        None
+    /// Called after each poll of its input, for work that is due once a burst and not once an item.
+    #[inline(always)]
+    fn end_burst(&mut self) {}
+
+    /// States what it remembers of earlier items, for the plan.
+    fn describe(&self, node: Node) -> Node {
+        node
     }
 }
 
 /// What a [`Step`] made of an item.
 #[derive(Debug)]
 pub enum Verdict<In, Out> {
-    /// Emit this, in place of the item and all that is held.
+    /// Emit this in its place.
     Emit(Out),
-    /// The item is kept, to be part of a later result.
-    Hold,
     /// The item is given up, and still exists for a discard hook.
     Discard(In),
     /// The item is given up, and has been consumed.
@@ -65,27 +60,22 @@ pub enum Verdict<In, Out> {
 pub struct Stepped<P: Publisher, S, const SKIPS_PANICS: bool = false> {
     input: P,
     step: S,
-    books: Books<P::Receipt>,
+    books: Books,
 }
 
 /// What is kept on a step's behalf.
 #[derive(Debug)]
-struct Books<R> {
+struct Books {
     stage: Stage,
     reason: Reason,
     /// Not yet in the graph's ledger.
     discarded: u64,
-    held: usize,
-    /// The claims of the held items.
-    receipt: R,
-    /// How it ends, once it has given up what it holds.
-    ended: Option<Outcome>,
+    failure: Option<Error>,
 }
 
-impl<R> Drop for Books<R> {
+impl Drop for Books {
     fn drop(&mut self) {
         self.stage.count(self.reason, self.discarded);
-        self.stage.count(Reason::Cancelled, self.held as u64);
     }
 }
 
@@ -96,9 +86,7 @@ impl<P: Publisher, S: Step<P::Item>> Stepped<P, S> {
             stage: Stage::new(name),
             reason: step.reason(),
             discarded: 0,
-            held: 0,
-            receipt: P::Receipt::default(),
-            ended: None,
+            failure: None,
         };
         Self { input, step, books }
     }
@@ -124,33 +112,6 @@ impl<P: Publisher, S: Step<P::Item>, const SKIPS_PANICS: bool> Stepped<P, S, SKI
             books: self.books,
         }
     }
-
-    #[inline(always)]
-    fn finish<A: Accept<S::Out, P::Receipt>>(
-        &mut self,
-        outcome: Outcome,
-        out: &mut Demand<A>,
-    ) -> Progress {
-        let books = &mut self.books;
-        if self.step.holds() > 0 && books.held > 0 {
-            let Some(permit) = out.permit() else {
-                books.ended = Some(outcome);
-                return Progress::Full;
-            };
-            let last = books.stage.guard(|| self.step.flush());
-            let (held, receipt) = (take(&mut books.held), take(&mut books.receipt));
-            if let Some(last) = last {
-                permit.emit(last, receipt);
-            } else {
-                let reason = outcome
-                    .as_ref()
-                    .map_or(Reason::Cancelled, |()| books.reason);
-                books.stage.count(reason, held as u64);
-                reason.dispose(receipt);
-            }
-        }
-        Progress::Done(outcome)
-    }
 }
 
 impl<P: Publisher, S: Step<P::Item>, const SKIPS_PANICS: bool> Publisher
@@ -165,11 +126,6 @@ impl<P: Publisher, S: Step<P::Item>, const SKIPS_PANICS: bool> Publisher
         cx: &mut Context<'_>,
         out: &mut Demand<A>,
     ) -> Progress {
-        if self.step.holds() > 0
-            && let Some(outcome) = self.books.ended.take()
-        {
-            return self.finish(outcome, out);
-        }
         let feed = Feed {
             step: &mut self.step,
             books: &mut self.books,
@@ -184,23 +140,19 @@ impl<P: Publisher, S: Step<P::Item>, const SKIPS_PANICS: bool> Publisher
         self.books
             .stage
             .count(self.books.reason, take(&mut self.books.discarded));
-        let outcome = match progress {
-            _ if has_failed => self.books.ended.take().expect("a failure leaves its error"),
-            _ if self.step.wants() == 0 => Ok(()),
-            Progress::Done(outcome) => outcome,
-            Progress::Full | Progress::Pending => return progress,
-        };
-        self.finish(outcome, out)
+        self.step.end_burst();
+        match progress {
+            _ if has_failed => Progress::Done(self.books.failure.take().map_or(Ok(()), Err)),
+            _ if self.step.wants() == 0 => Progress::Done(Ok(())),
+            progress => progress,
+        }
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
         let input = self.input.describe(plan);
         let mut node = Node::of(&self.books.stage).after([input]);
         node.loses.extend(SKIPS_PANICS.then_some(Reason::Failed));
-        plan.add(
-            node.holding::<P::Item>(self.step.holds())
-                .losing(self.books.reason),
-        )
+        plan.add(self.step.describe(node.losing(self.books.reason)))
     }
 
     fn start(&mut self, scope: &mut Scope) {
@@ -215,15 +167,15 @@ impl<P: Publisher, S: Step<P::Item>, const SKIPS_PANICS: bool> Publisher
 
 /// A step as upstream sees it during one poll. It has nothing to drop and its address never
 /// escapes, so it dissolves into registers, and a flag that the step never sets disappears.
-struct Feed<'a, S, R, A> {
+struct Feed<'a, S, A> {
     step: &'a mut S,
-    books: &'a mut Books<R>,
+    books: &'a mut Books,
     next: &'a mut A,
     skips_panics: bool,
     has_failed: bool,
 }
 
-impl<In, S: Step<In>, R: Receipt, A: Accept<S::Out, R>> Accept<In, R> for Feed<'_, S, R, A> {
+impl<In, S: Step<In>, R: Receipt, A: Accept<S::Out, R>> Accept<In, R> for Feed<'_, S, A> {
     #[inline(always)]
     fn room(&self) -> usize {
         if self.has_failed {
@@ -234,7 +186,7 @@ impl<In, S: Step<In>, R: Receipt, A: Accept<S::Out, R>> Accept<In, R> for Feed<'
     }
 
     #[inline(always)]
-    fn accept(&mut self, item: In, mut receipt: R) {
+    fn accept(&mut self, item: In, receipt: R) {
         let (step, books) = (&mut *self.step, &mut *self.books);
         let push = || books.stage.guard_item(|| step.push(item));
         let pushed = if self.skips_panics {
@@ -246,21 +198,7 @@ impl<In, S: Step<In>, R: Receipt, A: Accept<S::Out, R>> Accept<In, R> for Feed<'
             return receipt.settle();
         };
         match verdict {
-            Verdict::Emit(result) => {
-                if step.holds() > 0 {
-                    books.held = 0;
-                    receipt.join(take(&mut books.receipt));
-                }
-                self.next.accept(result, receipt);
-            }
-            Verdict::Hold => {
-                books.held += 1;
-                books.receipt.join(receipt);
-                assert!(
-                    books.held <= step.holds(),
-                    "a step held more than it stated"
-                );
-            }
+            Verdict::Emit(result) => self.next.accept(result, receipt),
             Verdict::Discard(_) | Verdict::Consumed => {
                 books.discarded += 1;
                 step.reason().dispose(receipt);
@@ -268,7 +206,7 @@ impl<In, S: Step<In>, R: Receipt, A: Accept<S::Out, R>> Accept<In, R> for Feed<'
             Verdict::Fail(cause) => {
                 self.has_failed = true;
                 books.stage.count(Reason::Failed, 1);
-                books.ended = Some(Err(books.stage.error(cause)));
+                books.failure = Some(books.stage.error(cause));
             }
         }
     }
@@ -293,11 +231,6 @@ impl<In, S: Step<In>, H: FnMut(In, Reason)> Step<In> for Hooked<S, H> {
     }
 
     #[inline(always)]
-    fn holds(&self) -> usize {
-        self.0.holds()
-    }
-
-    #[inline(always)]
     fn wants(&self) -> usize {
         self.0.wants()
     }
@@ -307,7 +240,12 @@ impl<In, S: Step<In>, H: FnMut(In, Reason)> Step<In> for Hooked<S, H> {
         self.0.reason()
     }
 
-    fn flush(&mut self) -> Option<S::Out> {
-        self.0.flush()
+    #[inline(always)]
+    fn end_burst(&mut self) {
+        self.0.end_burst();
+    }
+
+    fn describe(&self, node: Node) -> Node {
+        self.0.describe(node)
     }
 }

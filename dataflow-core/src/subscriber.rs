@@ -7,7 +7,7 @@ use std::task::{Context, Waker};
 
 use crate::rings::Watch;
 use crate::sync::{AtomicU64, Mutex, register};
-use crate::{Accept, Consumer, Error, ErrorKind, Outcome, Receipt, Scope};
+use crate::{Accept, Consumer, Error, ErrorKind, Outcome, Receipt, Scope, Stage};
 
 /// A consumer that states its own demand.
 ///
@@ -145,7 +145,7 @@ impl<T, R: Receipt, S: Subscriber<T>> Consumer<T, R> for Subscribed<S> {
         0
     }
 
-    fn start(&mut self, scope: &mut Scope) {
+    fn start(&mut self, _: &Stage, scope: &mut Scope) {
         self.watch = scope.watch.clone();
     }
 

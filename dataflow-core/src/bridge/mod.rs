@@ -115,16 +115,16 @@ where
                 size: pool.settings.window - self.in_flight,
                 items: &mut self.unsent,
             };
-            self.input.pull(cx, out, window);
+            let _ = self.input.pull(cx, out, window);
             self.in_flight += self.unsent.len();
             let known = self.hand.len();
             let skipped = pool.exchange(&mut self.unsent, &mut self.hand, cx.waker());
             self.in_flight -= skipped;
 
-            match self.input.outcome() {
-                Some(outcome) if self.in_flight == 0 => return Progress::Done(outcome.clone()),
-                Some(Err(error)) => pool.signals.fail(error),
-                _ => {}
+            if let done @ Progress::Done(_) =
+                self.input.conclude(self.in_flight > 0, Progress::Full)
+            {
+                return done;
             }
             match self.hand.len() {
                 _ if skipped > 0 => {}

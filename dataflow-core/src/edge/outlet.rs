@@ -13,7 +13,7 @@ use super::ends::Port;
 use super::staging::Staging;
 use crate::policy::Overflow;
 use crate::rings::{Wait, Watch};
-use crate::{Accept, Consumer, Error, Outcome, Scope};
+use crate::{Accept, Consumer, Error, Outcome, Scope, Stage};
 
 /// Hands an outlet its port, once the edge has a bound and a policy.
 pub(crate) type Socket<T, R> = oneshot::Sender<Box<dyn Port<T, R>>>;
@@ -200,7 +200,7 @@ impl<T, R, O: Outlets + Accept<T, R>> Consumer<T, R> for Writer<O> {
         0
     }
 
-    fn start(&mut self, scope: &mut Scope) {
+    fn start(&mut self, _: &Stage, scope: &mut Scope) {
         self.1 = scope.watch.clone();
     }
 
@@ -212,7 +212,7 @@ impl<T, R, O: Outlets + Accept<T, R>> Consumer<T, R> for Writer<O> {
         }
     }
 
-    fn poll_close(&mut self, cx: &mut Context<'_>) -> Poll<Outcome> {
+    fn poll_close(&mut self, cx: &mut Context<'_>, _: &Outcome) -> Poll<Outcome> {
         if self.0.publish(cx, &self.1).flushed {
             Poll::Ready(Ok(()))
         } else {

@@ -1,10 +1,13 @@
+use std::ops::ControlFlow;
 use std::task::Context;
 
 use dataflow_core::{
-    Accept, Demand, Node, NodeId, Outcome, Plan, Progress, Publisher, Reason, Receipt, Scope, Stage,
+    Accept, Demand, Input, Node, NodeId, Outcome, Permit, Plan, Progress, Publisher, Reason,
+    Receipt, Scope, Stage,
 };
 
-use super::inbox::{BURST, Inbox, paused};
+use super::inbox::BURST;
+use crate::transform::Books;
 
 /// See [`combine_latest`](super::CombineExt::combine_latest).
 #[must_use = "a publisher does nothing until a sink runs it"]
@@ -14,11 +17,12 @@ pub struct CombineLatest<A: Publisher, B: Publisher, F> {
     /// Kept between polls, or the left would get all of a demand or a budget of one.
     is_lefts_turn: bool,
     combine: F,
-    stage: Stage,
+    /// A value counts as held until it has been part of a result.
+    books: Books,
 }
 
 struct Side<P: Publisher> {
-    inbox: Inbox<P>,
+    input: Input<P>,
     latest: Option<P::Item>,
     /// The receipt of `latest`, until that has been part of a result.
     unused: Option<P::Receipt>,
@@ -27,7 +31,7 @@ struct Side<P: Publisher> {
 impl<P: Publisher> Side<P> {
     fn new(input: P) -> Self {
         Self {
-            inbox: Inbox::new(input, BURST),
+            input: Input::new(input),
             latest: None,
             unused: None,
         }
@@ -38,47 +42,46 @@ impl<P: Publisher> Side<P> {
     fn take_turn<Q: Publisher<Receipt = P::Receipt>, U, S: Accept<U, P::Receipt>>(
         &mut self,
         other: &mut Side<Q>,
-        stage: &Stage,
+        books: &mut Books,
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
         mut combine: impl FnMut(&P::Item, &Q::Item) -> U,
     ) -> bool {
-        let had_budget = !out.is_spent();
-        if !self.inbox.fill(cx, out) {
-            return had_budget && out.is_spent();
-        }
-        let mut superseded = 0;
-        while let Some(permit) = out.permit()
-            && let Some((item, mut receipt)) = self.inbox.pop()
-        {
+        // Values that find no partner use up no room, so they are counted against it here.
+        let mut wanted = out.room();
+        let each = |item, mut receipt: P::Receipt, permit: Permit<'_, &mut S>| {
             let latest = self.latest.insert(item);
             if let Some(partner) = &other.latest {
-                let result = stage.guard_item(|| combine(latest, partner));
+                let result = books.stage.guard_item(|| combine(latest, partner));
                 if let Some(partners) = other.unused.take() {
                     receipt.join(partners);
+                    books.held = 0;
                 }
                 permit.emit(result, receipt);
             } else if let Some(older) = self.unused.replace(receipt) {
-                superseded += 1;
+                books.discard(Reason::Superseded);
                 older.settle();
+            } else {
+                books.held = 1;
             }
-        }
-        stage.count(Reason::Superseded, superseded);
-        true
+            wanted = wanted.saturating_sub(1);
+            match wanted {
+                0 => ControlFlow::Break(()),
+                _ => ControlFlow::Continue(()),
+            }
+        };
+        let (_, spent) = out.at_most(BURST, |out| self.input.relay(cx, out, each));
+        spent > 0
     }
 
     /// How the operator ends, if this side has failed or will never have a value.
     fn dead_end(&self) -> Option<&Outcome> {
-        let outcome = self.inbox.outcome();
+        let outcome = self.input.outcome();
         outcome.filter(|outcome| outcome.is_err() || self.latest.is_none())
     }
 
-    fn held(&self) -> u64 {
-        self.inbox.held() + u64::from(self.unused.is_some())
-    }
-
     fn describe(&self, plan: &mut Plan, node: Node) -> Node {
-        self.inbox.describe(plan, node).holding::<P::Item>(1)
+        node.after(self.input.describe(plan)).holding::<P::Item>(1)
     }
 }
 
@@ -89,16 +92,15 @@ impl<A: Publisher, B: Publisher, F> CombineLatest<A, B, F> {
             right: Side::new(right),
             is_lefts_turn: true,
             combine,
-            stage: Stage::new("combine_latest"),
+            books: Books::new("combine_latest"),
         }
     }
 
     fn outcome(&self) -> Option<Outcome> {
-        let (left, right) = (&self.left.inbox, &self.right.inbox);
+        let (left, right) = (self.left.input.outcome(), self.right.input.outcome());
         let dead_end = self.left.dead_end().or(self.right.dead_end());
-        dead_end.or(left.outcome().and(right.outcome()))?;
-        let failure = left.failure().or(right.failure());
-        Some(failure.cloned().map_or(Ok(()), Err))
+        dead_end.or(left.and(right))?;
+        Some(left.into_iter().chain(right).cloned().collect())
     }
 }
 
@@ -116,13 +118,13 @@ where
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Progress {
-        let (left, right, stage) = (&mut self.left, &mut self.right, &self.stage);
+        let (left, right, books) = (&mut self.left, &mut self.right, &mut self.books);
         let (mut is_left, mut idle_sides) = (self.is_lefts_turn, 0);
         while idle_sides < 2 {
             let was_busy = if is_left {
-                left.take_turn(right, stage, cx, out, &mut self.combine)
+                left.take_turn(right, books, cx, out, &mut self.combine)
             } else {
-                right.take_turn(left, stage, cx, out, |b, a| (self.combine)(a, b))
+                right.take_turn(left, books, cx, out, |b, a| (self.combine)(a, b))
             };
             is_left = !is_left;
             idle_sides += 1;
@@ -130,29 +132,23 @@ where
                 (self.is_lefts_turn, idle_sides) = (is_left, 0);
             }
         }
-        self.outcome().map_or_else(|| paused(out), Progress::Done)
+        books.post();
+        self.outcome().map_or_else(|| out.paused(), Progress::Done)
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
-        let node = self.left.describe(plan, Node::of(&self.stage));
+        let node = self.left.describe(plan, Node::of(&self.books.stage));
         let node = self.right.describe(plan, node);
         plan.add(node.losing(Reason::Superseded))
     }
 
     fn start(&mut self, scope: &mut Scope) {
-        self.left.inbox.start(scope);
-        self.right.inbox.start(scope);
-        self.stage.start(scope);
+        self.left.input.start(scope);
+        self.right.input.start(scope);
+        self.books.stage.start(scope);
     }
 
     fn stage(&mut self) -> &mut Stage {
-        &mut self.stage
-    }
-}
-
-impl<A: Publisher, B: Publisher, F> Drop for CombineLatest<A, B, F> {
-    fn drop(&mut self) {
-        let unused = self.left.held() + self.right.held();
-        self.stage.count(Reason::Cancelled, unused);
+        &mut self.books.stage
     }
 }

@@ -1,30 +1,25 @@
-//! The intake of an operator that cannot hand its demand straight to its input.
+//! The intake of an operator that has to see an item before it knows where or when that can go.
 
 use std::collections::VecDeque;
 use std::task::Context;
 
-use dataflow_core::{
-    Accept, Demand, Error, Input, Node, Outcome, Plan, Progress, Publisher, Scope, Signals,
-};
+use dataflow_core::{Accept, Demand, Error, Input, Node, Outcome, Plan, Publisher, Scope};
 
 /// The most items taken from an input at once: enough to cross an edge's lock in bulk.
 pub(crate) const BURST: usize = 32;
 
-/// An input, and one burst of its items. It takes no more than downstream has asked for.
+/// An input, and one burst of its items. It takes no more than downstream has asked for, and
+/// behind a conflating edge one at a time.
 pub(crate) struct Inbox<P: Publisher> {
     input: Input<P>,
     items: VecDeque<(P::Item, P::Receipt)>,
-    burst: usize,
-    signals: Signals,
 }
 
 impl<P: Publisher> Inbox<P> {
-    pub(crate) fn new(input: P, burst: usize) -> Self {
+    pub(crate) fn new(input: P) -> Self {
         Self {
             input: Input::new(input),
             items: VecDeque::new(),
-            burst,
-            signals: Signals::default(),
         }
     }
 
@@ -36,22 +31,36 @@ impl<P: Publisher> Inbox<P> {
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> bool {
+        self.fill_if(true, cx, out)
+    }
+
+    /// Like [`fill`](Self::fill), with no room unless items are `wanted`.
+    #[inline]
+    pub(crate) fn fill_if<U, R, S: Accept<U, R>>(
+        &mut self,
+        wanted: bool,
+        cx: &mut Context<'_>,
+        out: &mut Demand<S>,
+    ) -> bool {
         let permits = out.room().min(out.budget());
         let intake = Intake {
-            room: if self.is_empty() {
-                permits.min(self.burst)
+            room: if wanted && self.is_empty() {
+                permits.min(burst(self.is_conflated()))
             } else {
                 0
             },
             items: &mut self.items,
         };
-        self.input.pull(cx, out, intake);
-        if let Some(error) = self.failure()
-            && !self.is_empty()
-        {
-            self.signals.fail(error);
+        let _ = self.input.pull(cx, out, intake);
+        if !self.is_empty() {
+            self.input.report_failure();
         }
         permits > 0 && !self.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn is_conflated(&self) -> bool {
+        self.input.is_conflated()
     }
 
     #[inline]
@@ -90,35 +99,26 @@ impl<P: Publisher> Inbox<P> {
         self.input.outcome().filter(|_| self.is_empty())
     }
 
-    /// Where an operator that ends with this input stands.
-    #[inline]
-    pub(crate) fn progress<U, R, S: Accept<U, R>>(&self, out: &mut Demand<S>) -> Progress {
-        self.outcome()
-            .map_or_else(|| paused(out), |outcome| Progress::Done(outcome.clone()))
+    /// See [`Input::report_failure`].
+    pub(crate) fn report_failure(&self) {
+        self.input.report_failure();
     }
 
     /// Adds the input to `plan`, and it and the burst to `node`.
     pub(crate) fn describe(&self, plan: &mut Plan, node: Node) -> Node {
-        node.after(self.input.describe(plan))
-            .holding::<P::Item>(self.burst)
+        let input = self.input.describe(plan);
+        let is_conflated = input.is_some_and(|input| plan.is_conflated(input));
+        node.after(input).holding::<P::Item>(burst(is_conflated))
     }
 
     pub(crate) fn start(&mut self, scope: &mut Scope) {
         self.input.start(scope);
-        self.signals = scope.signals();
-        if scope.is_conflated() {
-            self.burst = 1;
-        }
     }
 }
 
-/// Why an operator that has not ended has stopped emitting.
 #[inline]
-pub(crate) fn paused<U, R, S: Accept<U, R>>(out: &mut Demand<S>) -> Progress {
-    match out.permit() {
-        Some(_) => Progress::Pending,
-        None => Progress::Full,
-    }
+fn burst(is_conflated: bool) -> usize {
+    if is_conflated { 1 } else { BURST }
 }
 
 struct Intake<'a, T, R> {
@@ -136,19 +136,5 @@ impl<T, R> Accept<T, R> for Intake<'_, T, R> {
     fn accept(&mut self, item: T, receipt: R) {
         self.room -= 1;
         self.items.push_back((item, receipt));
-    }
-}
-
-/// For polling an input whose turn has not come, so that its timers and its errors go on.
-pub(super) struct NoRoom;
-
-impl<T, R> Accept<T, R> for NoRoom {
-    #[inline(always)]
-    fn room(&self) -> usize {
-        0
-    }
-
-    fn accept(&mut self, _: T, _: R) {
-        unreachable!("it gives no permit");
     }
 }

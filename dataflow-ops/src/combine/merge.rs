@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::task::Context;
 
 use dataflow_core::{
-    Accept, Capacity, Demand, Node, NodeId, Outcome, Plan, Progress, Publisher, Scope, Stage,
+    Accept, Capacity, Demand, Input, Node, NodeId, Outcome, Plan, Progress, Publisher, Scope, Stage,
 };
 
-use super::inbox::{BURST, NoRoom, paused};
+use super::inbox::BURST;
 
 /// The items of all `inputs`, which take equal turns of up to 32 items. One that has nothing ready
 /// passes. Each input's order is kept.
@@ -80,8 +80,7 @@ pub fn merge_by_priority<P: Publisher>(inputs: impl IntoIterator<Item = P>) -> M
 #[derive(Debug)]
 #[must_use = "a publisher does nothing until a sink runs it"]
 pub struct Merge<P> {
-    /// `None` once it has completed.
-    inputs: Vec<Option<P>>,
+    inputs: Vec<Input<P>>,
     /// The inputs that may have items. It is the first one's turn.
     line: VecDeque<Turn>,
     /// The inputs that this poll has finished with, so that a quiet one is not asked at each turn.
@@ -106,7 +105,7 @@ impl<P: Publisher> Merge<P> {
                 length,
                 used: 0,
             };
-            (Some(publisher), turn)
+            (Input::new(publisher), turn)
         };
         let (inputs, line) = inputs.enumerate().map(enrol).unzip();
         Self {
@@ -128,15 +127,12 @@ impl<P: Publisher> Merge<P> {
         while may_go_on(out)
             && let Some(turn) = self.line.pop_front()
         {
-            let input = live(&mut self.inputs, turn);
+            let input = &mut self.inputs[turn.input];
             let left = turn.length - turn.used;
             let (progress, spent) = out.at_most(left, |out| input.poll_emit(cx, out));
             let next_turn = Turn { used: 0, ..turn };
             match progress {
-                Progress::Done(outcome) => {
-                    self.inputs[turn.input] = None;
-                    outcome?;
-                }
+                Progress::Done(outcome) => outcome?,
                 _ if spent == left => self.line.push_back(next_turn),
                 _ if may_go_on(out) => self.aside.push(next_turn),
                 // It spent the budget on its own intake, which it might do for ever.
@@ -154,21 +150,13 @@ impl<P: Publisher> Merge<P> {
     fn attend_to_line<S>(&mut self, cx: &mut Context<'_>, out: &mut Demand<S>) -> Outcome {
         for _ in 0..self.line.len() {
             let turn = self.line.pop_front().expect("it is counted");
-            match out.pull(live(&mut self.inputs, turn), cx, NoRoom) {
-                Progress::Done(outcome) => {
-                    self.inputs[turn.input] = None;
-                    outcome?;
-                }
+            match self.inputs[turn.input].attend(cx, out) {
+                Progress::Done(outcome) => outcome?,
                 Progress::Full | Progress::Pending => self.line.push_back(turn),
             }
         }
         Ok(())
     }
-}
-
-fn live<P>(inputs: &mut [Option<P>], turn: Turn) -> &mut P {
-    let input = inputs[turn.input].as_mut();
-    input.expect("an input that has ended has no turn")
 }
 
 impl<P: Publisher> Publisher for Merge<P> {
@@ -191,17 +179,17 @@ impl<P: Publisher> Publisher for Merge<P> {
             let line = self.line.make_contiguous();
             line.sort_unstable_by_key(|turn| turn.input);
         }
-        paused(out)
+        out.paused()
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
-        let inputs = self.inputs.iter().flatten();
-        let node = Node::of(&self.stage).after(inputs.map(|input| input.describe(plan)));
+        let inputs = self.inputs.iter();
+        let node = Node::of(&self.stage).after(inputs.filter_map(|input| input.describe(plan)));
         plan.add(node)
     }
 
     fn start(&mut self, scope: &mut Scope) {
-        for input in self.inputs.iter_mut().flatten() {
+        for input in &mut self.inputs {
             input.start(scope);
         }
         self.stage.start(scope);

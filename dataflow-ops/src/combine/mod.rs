@@ -28,7 +28,7 @@ pub use zip::Zip;
 ///
 /// Unless it says otherwise, each **backpressures** and **cancels** both inputs when downstream
 /// does, fails when either input does, and **discards** nothing. It takes no more from an input
-/// than downstream has asked for, and behind a conflating edge only one item at a time.
+/// than downstream has asked for.
 pub trait CombineExt: Publisher + Sized {
     /// Emits this stream's items, and then those of `next`.
     ///
@@ -52,7 +52,8 @@ pub trait CombineExt: Publisher + Sized {
     /// Pairs each item with the one at the same position in `other`, and joins their receipts.
     ///
     /// - **Completes** when either input has, and its items have all been paired.
-    /// - **Holds** at most 32 items of each input.
+    /// - **Holds** at most 32 items of each input. A value behind a conflating edge stays there,
+    ///   fresh, until its partner has come; if both inputs conflate, one value waits here.
     /// - **Discards** those left without a partner, as `Cancelled`: they stay unsettled.
     ///
     /// ```
@@ -74,7 +75,7 @@ pub trait CombineExt: Publisher + Sized {
     ///
     /// - **Emits** once for each item, from when both inputs have a value. They take turns.
     /// - **Completes** when both inputs have, or when one has without any item.
-    /// - **Holds** the latest value of each input, and at most 32 items behind it.
+    /// - **Holds** the latest value of each input.
     /// - **Discards** values replaced before the other input has its first, as `Superseded`.
     ///
     /// ```
@@ -99,9 +100,8 @@ pub trait CombineExt: Publisher + Sized {
     /// `side` is read whatever the demand, and its receipts are settled as its values arrive.
     ///
     /// - **Backpressures** this stream until `side` has a value, so no early item is lost.
-    /// - **Completes** with this stream, or when `side` does without any value: that cancels the
-    ///   items that were waiting for one.
-    /// - **Holds** one value of `side`, and at most 32 items.
+    /// - **Completes** with this stream, or when `side` does without any value.
+    /// - **Holds** one value of `side`.
     /// - **Discards** values of `side` that are replaced before any use, as `Superseded`.
     ///
     /// ```

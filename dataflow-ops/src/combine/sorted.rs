@@ -8,14 +8,15 @@ use dataflow_core::{
     Accept, Demand, Node, NodeId, Plan, Progress, Publisher, Reason, Scope, Stage,
 };
 
-use super::inbox::{BURST, Inbox, paused};
+use super::inbox::Inbox;
 
 /// Merges `inputs` that are each sorted by `key`, such as a timestamp, into one sorted stream.
 ///
 /// - **Emits** the least of the inputs' next items, and on a tie that of the earlier input. It has
 ///   to see every input's next item first, so one quiet input holds back them all.
 /// - **Completes** when every input has. An error follows what can still be put in order.
-/// - **Holds** at most 32 items of each input.
+/// - **Holds** at most 32 items of each input, or one behind a conflating edge, and takes them only
+///   against demand.
 ///
 /// ```
 /// # use dataflow_ops::prelude::*;
@@ -32,7 +33,7 @@ pub fn merge_sorted_by_key<P: Publisher, K: Ord, F: FnMut(&P::Item) -> K>(
     inputs: impl IntoIterator<Item = P>,
     key: F,
 ) -> MergeSorted<P, K, F> {
-    let inputs: Vec<_> = inputs.into_iter().map(|p| Inbox::new(p, BURST)).collect();
+    let inputs: Vec<_> = inputs.into_iter().map(Inbox::new).collect();
     MergeSorted {
         awaited: (0..inputs.len()).collect(),
         inputs,
@@ -103,7 +104,7 @@ impl<P: Publisher, K: Ord, F: FnMut(&P::Item) -> K> Publisher for MergeSorted<P,
         }
         match self.inputs.iter().find_map(Inbox::failure) {
             Some(error) if !self.awaited.is_empty() => Progress::Done(Err(error.clone())),
-            _ => paused(out),
+            _ => out.paused(),
         }
     }
 

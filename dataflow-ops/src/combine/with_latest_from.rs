@@ -1,29 +1,25 @@
-use std::mem::take;
+use std::ops::ControlFlow;
 use std::task::Context;
 
 use dataflow_core::{
     Accept, Demand, Input, Node, NodeId, Plan, Progress, Publisher, Reason, Receipt, Scope, Stage,
 };
 
-use super::inbox::{BURST, Inbox};
+use crate::transform::Books;
 
 /// See [`with_latest_from`](super::CombineExt::with_latest_from).
 #[must_use = "a publisher does nothing until a sink runs it"]
-pub struct WithLatestFrom<P: Publisher, Q: Publisher, F> {
-    main: Inbox<P>,
+pub struct WithLatestFrom<P, Q: Publisher, F> {
+    main: Input<P>,
     side: Input<Q>,
     latest: Latest<Q::Item>,
-    /// The side input goes first, for freshness, unless it used up the last poll's budget.
-    side_took_all: bool,
     combine: F,
-    stage: Stage,
 }
 
 struct Latest<T> {
     value: Option<T>,
-    is_unused: bool,
-    /// Not yet in the graph's ledger.
-    superseded: u64,
+    /// The value counts as held until it is first used.
+    books: Books,
 }
 
 impl<T, R: Receipt> Accept<T, R> for Latest<T> {
@@ -34,8 +30,10 @@ impl<T, R: Receipt> Accept<T, R> for Latest<T> {
 
     #[inline(always)]
     fn accept(&mut self, value: T, receipt: R) {
-        self.superseded += u64::from(self.is_unused);
-        (self.value, self.is_unused) = (Some(value), true);
+        if std::mem::replace(&mut self.books.held, 1) > 0 {
+            self.books.discard(Reason::Superseded);
+        }
+        self.value = Some(value);
         receipt.settle();
     }
 }
@@ -43,40 +41,13 @@ impl<T, R: Receipt> Accept<T, R> for Latest<T> {
 impl<P: Publisher, Q: Publisher, F> WithLatestFrom<P, Q, F> {
     pub(super) fn new(main: P, side: Q, combine: F) -> Self {
         Self {
-            main: Inbox::new(main, BURST),
+            main: Input::new(main),
             side: Input::new(side),
             latest: Latest {
                 value: None,
-                is_unused: false,
-                superseded: 0,
+                books: Books::new("with_latest_from"),
             },
-            side_took_all: false,
             combine,
-            stage: Stage::new("with_latest_from"),
-        }
-    }
-
-    fn refresh<S>(&mut self, cx: &mut Context<'_>, out: &mut Demand<S>) {
-        self.side.pull(cx, out, &mut self.latest);
-        let superseded = take(&mut self.latest.superseded);
-        self.stage.count(Reason::Superseded, superseded);
-    }
-
-    #[inline]
-    fn emit<U, S: Accept<U, P::Receipt>>(&mut self, cx: &mut Context<'_>, out: &mut Demand<S>)
-    where
-        F: FnMut(P::Item, &Q::Item) -> U,
-    {
-        while self.main.fill(cx, out)
-            && let Some(latest) = &self.latest.value
-        {
-            self.latest.is_unused = false;
-            while let Some(permit) = out.permit()
-                && let Some((item, receipt)) = self.main.pop()
-            {
-                let result = self.stage.guard_item(|| (self.combine)(item, latest));
-                permit.emit(result, receipt);
-            }
         }
     }
 }
@@ -90,30 +61,32 @@ where
     type Item = U;
     type Receipt = P::Receipt;
 
+    #[inline]
     fn poll_emit<S: Accept<U, P::Receipt>>(
         &mut self,
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Progress {
-        if take(&mut self.side_took_all) && self.latest.value.is_some() {
-            self.emit(cx, out);
-            self.refresh(cx, out);
-        } else {
-            self.refresh(cx, out);
-            self.side_took_all = out.is_spent();
-            self.emit(cx, out);
-        }
-        let has_value = self.latest.value.is_some();
-        match (self.side.outcome(), self.main.failure()) {
-            (Some(Err(error)), _) => Progress::Done(Err(error.clone())),
-            (_, Some(error)) if !has_value => Progress::Done(Err(error.clone())),
-            (Some(Ok(())), _) if !has_value => Progress::Done(Ok(())),
-            _ => self.main.progress(out),
+        let side = self.side.pull(cx, out, &mut self.latest);
+        let Latest { value, books } = &mut self.latest;
+        books.post();
+        match (side, value) {
+            (failed @ Progress::Done(Err(_)), _) => failed,
+            (_, Some(latest)) => self.main.relay(cx, out, |item, receipt, permit| {
+                books.held = 0;
+                let result = books.stage.guard_item(|| (self.combine)(item, latest));
+                permit.emit(result, receipt);
+                ControlFlow::Continue(())
+            }),
+            (side, None) => match self.main.attend(cx, out) {
+                ended @ Progress::Done(_) => ended,
+                _ => side,
+            },
         }
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
-        let node = self.main.describe(plan, Node::of(&self.stage));
+        let node = Node::of(&self.latest.books.stage).after(self.main.describe(plan));
         let node = node.after(self.side.describe(plan)).holding::<Q::Item>(1);
         plan.add(node.losing(Reason::Superseded))
     }
@@ -121,17 +94,10 @@ where
     fn start(&mut self, scope: &mut Scope) {
         self.main.start(scope);
         self.side.start(scope);
-        self.stage.start(scope);
+        self.latest.books.stage.start(scope);
     }
 
     fn stage(&mut self) -> &mut Stage {
-        &mut self.stage
-    }
-}
-
-impl<P: Publisher, Q: Publisher, F> Drop for WithLatestFrom<P, Q, F> {
-    fn drop(&mut self) {
-        let unused = self.main.held() + u64::from(self.latest.is_unused);
-        self.stage.count(Reason::Cancelled, unused);
+        &mut self.latest.books.stage
     }
 }

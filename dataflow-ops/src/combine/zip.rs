@@ -4,7 +4,7 @@ use dataflow_core::{
     Accept, Demand, Node, NodeId, Plan, Progress, Publisher, Reason, Receipt, Scope, Stage,
 };
 
-use super::inbox::{BURST, Inbox, paused};
+use super::inbox::Inbox;
 
 /// See [`zip`](super::CombineExt::zip).
 #[must_use = "a publisher does nothing until a sink runs it"]
@@ -17,15 +17,35 @@ pub struct Zip<A: Publisher, B: Publisher> {
 impl<A: Publisher, B: Publisher> Zip<A, B> {
     pub(super) fn new(left: A, right: B) -> Self {
         Self {
-            left: Inbox::new(left, BURST),
-            right: Inbox::new(right, BURST),
+            left: Inbox::new(left),
+            right: Inbox::new(right),
             stage: Stage::new("zip"),
+        }
+    }
+
+    /// Polls both inputs, and says whether there is now both a pair and a permit.
+    #[inline]
+    fn fill<U, R, S: Accept<U, R>>(&mut self, cx: &mut Context<'_>, out: &mut Demand<S>) -> bool {
+        let (left, right) = (&mut self.left, &mut self.right);
+        // The side that is behind has first call on the budget.
+        if left.is_empty() && may_take(left, right) {
+            left.fill(cx, out) & right.fill_if(may_take(right, left), cx, out)
+        } else {
+            right.fill_if(may_take(right, left), cx, out)
+                & left.fill_if(may_take(left, right), cx, out)
         }
     }
 
     fn has_pair(&self) -> bool {
         !self.left.is_empty() && !self.right.is_empty()
     }
+}
+
+/// A conflated value stays in its edge, where it is kept fresh, until its partner is here. Of two
+/// such, one has to come first.
+#[inline]
+fn may_take(side: &Inbox<impl Publisher>, other: &Inbox<impl Publisher>) -> bool {
+    !side.is_conflated() || other.is_conflated() || !other.is_empty()
 }
 
 impl<A: Publisher, B: Publisher<Receipt = A::Receipt>> Publisher for Zip<A, B> {
@@ -38,11 +58,7 @@ impl<A: Publisher, B: Publisher<Receipt = A::Receipt>> Publisher for Zip<A, B> {
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Progress {
-        // The side that is behind has first call on the budget. Both are always polled.
-        while match self.left.is_empty() {
-            true => self.left.fill(cx, out) & self.right.fill(cx, out),
-            false => self.right.fill(cx, out) & self.left.fill(cx, out),
-        } {
+        while self.fill(cx, out) {
             while self.has_pair()
                 && let Some(permit) = out.permit()
                 && let Some((left, mut receipt)) = self.left.pop()
@@ -55,7 +71,7 @@ impl<A: Publisher, B: Publisher<Receipt = A::Receipt>> Publisher for Zip<A, B> {
         match self.left.failure().or(self.right.failure()) {
             Some(error) if !self.has_pair() => Progress::Done(Err(error.clone())),
             _ if self.left.outcome().or(self.right.outcome()).is_some() => Progress::Done(Ok(())),
-            _ => paused(out),
+            _ => out.paused(),
         }
     }
 

@@ -3,14 +3,14 @@
 
 use std::task::Waker;
 
-use dataflow_core::Accept;
+use dataflow_core::{Accept, Receipt};
 
-use super::holdings::Holdings;
 use super::in_flight::InFlight;
 use super::limit::Limit;
 use super::results::{Place, Results};
 use super::turns::{Job, Turns};
 use crate::resilience::CallPermit;
+use crate::transform::Books;
 
 /// Makes the future of an item, for [`MapAsync`](super::MapAsync). Every closure that returns a future is one.
 pub trait Call<T> {
@@ -49,7 +49,8 @@ pub(super) struct Calls<T, R, C: Call<T>, K: Turns<T, R>> {
     /// Empty between polls, and kept for its memory.
     woken: Vec<usize>,
     pub(super) is_conflated: bool,
-    pub(super) held: Holdings,
+    pub(super) skips_panics: bool,
+    pub(super) books: Books,
 }
 
 /// What is kept beside a future.
@@ -60,8 +61,8 @@ struct Ticket<R, Turn> {
     permit: Option<CallPermit>,
 }
 
-impl<T, R, C: Call<T>, K: Turns<T, R>> Calls<T, R, C, K> {
-    pub(super) fn new(call: C, limit: Limit, turns: K, held: Holdings) -> Self {
+impl<T, R: Receipt, C: Call<T>, K: Turns<T, R>> Calls<T, R, C, K> {
+    pub(super) fn new(call: C, limit: Limit, turns: K, books: Books) -> Self {
         Self {
             call,
             limit,
@@ -71,7 +72,8 @@ impl<T, R, C: Call<T>, K: Turns<T, R>> Calls<T, R, C, K> {
             results: Results::new(),
             woken: Vec::new(),
             is_conflated: false,
-            held,
+            skips_panics: false,
+            books,
         }
     }
 
@@ -81,7 +83,7 @@ impl<T, R, C: Call<T>, K: Turns<T, R>> Calls<T, R, C, K> {
         if self.parked.is_some() || (self.turns.waiting() > 0 && self.is_conflated) {
             return 0;
         }
-        self.limit.window - self.held.items
+        self.limit.window - self.books.held - self.results.skipped
     }
 
     /// Behind a conflating edge the permit comes before the item, which would go stale if parked.
@@ -114,16 +116,21 @@ impl<T, R, C: Call<T>, K: Turns<T, R>> Calls<T, R, C, K> {
             place: self.results.next_place(),
             permit: self.limit.take_permit(),
         };
-        let finished = self.held.guard(|| {
+        let slot = self.in_flight.vacant();
+        let started = attempt(&mut self.books, self.skips_panics, || {
             let future = self.call.call(job.item, &mut ticket.permit);
-            self.in_flight.start(future, ticket)
+            self.in_flight.start(slot, future)
         });
-        match finished {
-            Some((output, ticket)) => {
+        match started {
+            Some(Some(output)) => {
                 let receipt = self.finish(ticket);
                 self.results.push((output, receipt));
             }
-            None => self.results.reserve(),
+            Some(None) => {
+                self.in_flight.keep(ticket);
+                self.results.reserve();
+            }
+            None => self.skip(slot, ticket),
         }
     }
 
@@ -152,12 +159,40 @@ impl<T, R, C: Call<T>, K: Turns<T, R>> Calls<T, R, C, K> {
         let mut woken = std::mem::take(&mut self.woken);
         self.in_flight.collect_woken(&mut woken);
         for slot in woken.drain(..) {
-            if let Some((output, ticket)) = self.held.guard(|| self.in_flight.resume(slot)) {
-                let (place, receipt) = (ticket.place, self.finish(ticket));
-                self.results.fill(place, (output, receipt));
+            if self.in_flight.is_occupied(slot) {
+                self.resume(slot);
             }
         }
         self.woken = woken;
+    }
+
+    #[inline]
+    fn resume(&mut self, slot: usize) {
+        match attempt(&mut self.books, self.skips_panics, || {
+            self.in_flight.poll(slot)
+        }) {
+            Some(Some(output)) => {
+                let ticket = self.in_flight.release(slot);
+                let (place, receipt) = (ticket.place, self.finish(ticket));
+                self.results.fill(place, (output, receipt));
+            }
+            Some(None) => {}
+            None => {
+                let ticket = self.in_flight.release(slot);
+                self.results.skip(ticket.place);
+                self.skip(slot, ticket);
+            }
+        }
+    }
+
+    /// Ends a call that has panicked.
+    #[cold]
+    fn skip(&mut self, slot: usize, mut ticket: Ticket<R, K::Turn>) {
+        self.in_flight.clear(slot);
+        if let Some(permit) = ticket.permit.take() {
+            permit.failure();
+        }
+        self.finish(ticket).settle();
     }
 
     #[inline(always)]
@@ -170,13 +205,23 @@ impl<T, R, C: Call<T>, K: Turns<T, R>> Calls<T, R, C, K> {
     }
 }
 
+/// Runs a call's own code, and gives `None` for a panic that is skipped.
+#[inline(always)]
+fn attempt<U>(books: &mut Books, skips_panics: bool, code: impl FnOnce() -> U) -> Option<U> {
+    if skips_panics {
+        books.catch(code)
+    } else {
+        Some(books.guard(code))
+    }
+}
+
 /// The calls as upstream sees them during one poll.
 pub(super) struct Intake<'a, T, R, C: Call<T>, K: Turns<T, R>> {
     pub(super) calls: &'a mut Calls<T, R, C, K>,
     pub(super) task: &'a Waker,
 }
 
-impl<T, R, C: Call<T>, K: Turns<T, R>> Accept<T, R> for Intake<'_, T, R, C, K> {
+impl<T, R: Receipt, C: Call<T>, K: Turns<T, R>> Accept<T, R> for Intake<'_, T, R, C, K> {
     #[inline(always)]
     fn room(&self) -> usize {
         if self.calls.lacks_permit() {
@@ -189,8 +234,8 @@ impl<T, R, C: Call<T>, K: Turns<T, R>> Accept<T, R> for Intake<'_, T, R, C, K> {
     #[inline(always)]
     fn accept(&mut self, item: T, receipt: R) {
         let calls = &mut *self.calls;
-        calls.held.items += 1;
-        if let Some(job) = calls.held.guard(|| calls.turns.arrive(item, receipt)) {
+        calls.books.held += 1;
+        if let Some(job) = calls.books.guard(|| calls.turns.arrive(item, receipt)) {
             calls.start_or_park(job, self.task);
         }
     }

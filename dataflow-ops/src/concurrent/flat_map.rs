@@ -1,13 +1,14 @@
 use std::task::Context;
 
 use dataflow_core::{
-    Accept, Capacity, Demand, Node, NodeId, Outcome, Plan, Progress, Publisher, Reason, Receipt,
-    Scope, Signals, Stage,
+    Accept, Capacity, Demand, Input, Nests, Node, NodeId, Outcome, Plan, Progress, Publisher,
+    Reason, Receipt, Scope, Stage,
 };
 
-use super::holdings::Holdings;
-use super::inners::{Inners, Joined};
-use super::nesting::Nests;
+use super::Streams;
+use crate::transform::Books;
+
+type Joined<Q, R> = <<Q as Publisher>::Receipt as Nests<R>>::Joined;
 
 /// What an item does that finds the limit of inner streams reached.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,17 +24,16 @@ pub(super) enum AtLimit {
 /// [`switch_map`](super::ConcurrentExt::switch_map).
 #[must_use = "a publisher does nothing until a sink runs it"]
 pub struct FlatMapStreams<P: Publisher, Q, F> {
-    /// Not an `Input`, which does not tell whether it has an item waiting.
-    input: Result<P, Outcome>,
+    input: Input<P>,
     f: F,
     limit: usize,
     at_limit: AtLimit,
     /// Items of this poll that have no stream yet.
     arrived: Vec<(P::Item, P::Receipt)>,
-    inners: Inners<Q, P::Receipt>,
-    held: Holdings,
+    /// Each with the receipt of the item that it came of.
+    inners: Streams<Q, P::Receipt>,
+    books: Books,
     scope: Scope,
-    signals: Signals,
 }
 
 impl<P, Q, F> FlatMapStreams<P, Q, F>
@@ -50,15 +50,18 @@ where
         f: F,
     ) -> Self {
         Self {
-            input: Ok(input),
+            input: Input::new(input),
             f,
             limit: limit.get(),
             at_limit,
             arrived: Vec::new(),
-            inners: Inners::new(limit.get()),
-            held: Holdings::new(name),
+            inners: if limit.get() > 1 {
+                Streams::many()
+            } else {
+                Streams::single()
+            },
+            books: Books::new(name),
             scope: Scope::default(),
-            signals: Signals::default(),
         }
     }
 
@@ -70,36 +73,43 @@ where
         out: &mut Demand<S>,
         has_demand: bool,
     ) -> bool {
-        let Ok(input) = &mut self.input else {
-            return false;
-        };
-        let before = self.held.items;
-        let mut intake = Intake {
+        let before = self.books.held;
+        let intake = Intake {
             arrived: &mut self.arrived,
-            held: &mut self.held.items,
+            books: &mut self.books,
             limit: if has_demand { self.limit } else { before },
             at_limit: self.at_limit,
-            superseded: 0,
         };
-        let progress = out.pull(input, cx, &mut intake);
-        let superseded = intake.superseded;
-        let lacks_demand = !has_demand && progress == Progress::Full;
-        if let Progress::Done(outcome) = progress {
-            self.input = Err(outcome);
-        }
-        if superseded > 0 {
-            self.held.stage.count(Reason::Superseded, superseded);
-            self.inners.supersede();
+        let progress = self.input.pull(cx, out, intake);
+        if self.at_limit == AtLimit::Switch
+            && !self.arrived.is_empty()
+            && let Some(superseded) = self.inners.cancel_one()
+        {
+            superseded.settle();
         }
         for (item, receipt) in self.arrived.drain(..) {
-            let stream = self.held.guard(|| {
+            let stream = self.books.guard(|| {
                 let mut stream = (self.f)(item);
                 stream.start(&mut self.scope.clone());
                 stream
             });
             self.inners.insert(stream, receipt);
         }
-        lacks_demand
+        !has_demand && progress == Progress::Full
+    }
+
+    #[inline]
+    fn serve<S: Accept<Q::Item, Joined<Q, P::Receipt>>>(
+        &mut self,
+        cx: &mut Context<'_>,
+        out: &mut Demand<S>,
+    ) -> Outcome {
+        while let Some((receipt, outcome)) = self.inners.serve(cx, out, Nests::within) {
+            self.books.held -= 1;
+            outcome.inspect_err(|_| self.books.discard(Reason::Failed))?;
+            receipt.settle();
+        }
+        Ok(())
     }
 }
 
@@ -118,38 +128,35 @@ where
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Progress {
-        self.inners.collect_woken();
+        self.inners.begin_round();
         let lacks_demand = loop {
             let lacks_demand = self.take_items(cx, out, out.room() > 0);
-            let running = self.held.items;
-            if let Err(error) = self.inners.serve(cx, out, &mut self.held) {
+            let running = self.books.held;
+            if let Err(error) = self.serve(cx, out) {
                 return Progress::Done(Err(error));
             }
-            if self.held.items == running || out.is_spent() {
+            if self.books.held == running || out.is_spent() {
                 break lacks_demand;
             }
         };
-        self.inners.listen(cx.waker());
+        self.inners.listen(cx.waker(), out);
+        self.books.post();
 
-        match &self.input {
-            Err(outcome) if self.held.items == 0 => return Progress::Done(outcome.clone()),
-            // The last stream of a switch is often endless, and no item is left to replace it.
-            Err(Err(error)) if self.at_limit == AtLimit::Switch => {
-                return Progress::Done(Err(error.clone()));
-            }
-            Err(Err(error)) => self.signals.fail(error),
-            _ => {}
-        }
-        if self.inners.has_ready() || lacks_demand {
+        // The last stream of a switch is often endless, and no item is left to replace it.
+        let is_cut_off =
+            self.at_limit == AtLimit::Switch && matches!(self.input.outcome(), Some(Err(_)));
+        let paused = if self.inners.has_ready() || lacks_demand {
             Progress::Full
         } else {
             Progress::Pending
-        }
+        };
+        self.input
+            .conclude(self.books.held > 0 && !is_cut_off, paused)
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
-        let mut node = Node::of(&self.held.stage)
-            .after(self.input.iter().map(|input| input.describe(plan)))
+        let mut node = Node::of(&self.books.stage)
+            .after(self.input.describe(plan))
             .holding::<Q>(self.limit)
             .with_inner_streams();
         if self.limit > 1 {
@@ -162,45 +169,43 @@ where
     }
 
     fn start(&mut self, scope: &mut Scope) {
-        self.input.iter_mut().for_each(|input| input.start(scope));
-        self.held.stage.start(scope);
+        self.input.start(scope);
+        self.books.stage.start(scope);
         self.scope = scope.for_inner_streams();
-        self.signals = scope.signals();
     }
 
     fn stage(&mut self) -> &mut Stage {
-        &mut self.held.stage
+        &mut self.books.stage
     }
 }
 
 /// The operator as upstream sees it during one poll.
 struct Intake<'a, T, R> {
     arrived: &'a mut Vec<(T, R)>,
-    held: &'a mut usize,
+    books: &'a mut Books,
     limit: usize,
     at_limit: AtLimit,
-    superseded: u64,
 }
 
 impl<T, R: Receipt> Accept<T, R> for Intake<'_, T, R> {
     #[inline(always)]
     fn room(&self) -> usize {
         match self.at_limit {
-            AtLimit::Wait => self.limit - *self.held,
+            AtLimit::Wait => self.limit - self.books.held,
             AtLimit::Switch => usize::MAX,
         }
     }
 
     #[inline(always)]
     fn accept(&mut self, item: T, receipt: R) {
-        if self.at_limit == AtLimit::Switch && *self.held > 0 {
-            self.superseded += 1;
+        if self.at_limit == AtLimit::Switch && self.books.held > 0 {
+            self.books.discard(Reason::Superseded);
             if let Some((older, receipt)) = self.arrived.pop() {
                 drop(older);
                 Reason::Superseded.dispose(receipt);
             }
         } else {
-            *self.held += 1;
+            self.books.held += 1;
         }
         self.arrived.push((item, receipt));
     }

@@ -27,40 +27,74 @@ impl<F: Future, Tag> InFlight<F, Tag> {
         }
     }
 
-    /// Polls `future` for the first time, and keeps it unless it is ready.
+    /// The slot for the next future. It stays vacant unless that is [kept](Self::keep).
     #[inline(always)]
-    pub(super) fn start(&mut self, future: F, tag: Tag) -> Option<(F::Output, Tag)> {
-        let index = self.free.last().copied().unwrap_or_else(|| self.grow());
-        let slot = &mut self.slots[index];
-        slot.future.set(Some(future));
-        if let Some(output) = slot.poll(self.wakers.get(index)) {
-            return Some((output, tag));
-        }
-        slot.tag = Some(tag);
-        self.free.pop();
-        None
+    pub(super) fn vacant(&mut self) -> usize {
+        self.free.last().copied().unwrap_or_else(|| self.grow())
+    }
+
+    /// Polls `future` for the first time, in the vacant slot `index`.
+    #[inline(always)]
+    pub(super) fn start(&mut self, index: usize, future: F) -> Option<F::Output> {
+        self.slots[index].future.set(Some(future));
+        self.poll(index)
+    }
+
+    /// Keeps the future that was just started, and is not ready.
+    #[inline(always)]
+    pub(super) fn keep(&mut self, tag: Tag) {
+        let index = self.free.pop().expect("it was started in a vacant slot");
+        self.slots[index].tag = Some(tag);
+    }
+
+    /// Polls the future in slot `index`, and drops it if it is ready.
+    #[inline(always)]
+    pub(super) fn poll(&mut self, index: usize) -> Option<F::Output> {
+        let future = self.slots[index].future.as_mut().as_pin_mut()?;
+        let Poll::Ready(output) = future.poll(&mut Context::from_waker(self.wakers.get(index)))
+        else {
+            return None;
+        };
+        self.clear(index);
+        Some(output)
+    }
+
+    /// Drops the future in slot `index`.
+    #[inline(always)]
+    pub(super) fn clear(&mut self, index: usize) {
+        self.slots[index].future.set(None);
+    }
+
+    /// Whether slot `index` has a future that was kept. A late wake may find none.
+    #[inline]
+    pub(super) fn is_occupied(&self, index: usize) -> bool {
+        self.slots[index].tag.is_some()
+    }
+
+    /// Frees the slot of a future that was kept.
+    #[inline]
+    pub(super) fn release(&mut self, index: usize) -> Tag {
+        self.free.push(index);
+        self.slots[index].tag.take().expect("it is occupied")
     }
 
     /// See [`Wakers::collect`].
     #[inline]
     pub(super) fn collect_woken(&mut self, woken: &mut Vec<usize>) {
-        self.wakers.collect(woken);
-    }
-
-    /// Polls the future in slot `index`, if there is one.
-    #[inline]
-    pub(super) fn resume(&mut self, index: usize) -> Option<(F::Output, Tag)> {
-        let slot = &mut self.slots[index];
-        let output = slot.poll(self.wakers.get(index))?;
-        self.free.push(index);
-        Some(output).zip(slot.tag.take())
+        if self.has_futures() {
+            self.wakers.collect(woken);
+        }
     }
 
     /// Has `task` woken when a future is, if there is any.
     #[inline]
     pub(super) fn listen(&mut self, task: &Waker) {
-        let in_flight = self.free.len() < self.slots.len();
-        self.wakers.listen(in_flight.then_some(task));
+        self.wakers.listen(self.has_futures().then_some(task));
+    }
+
+    #[inline]
+    fn has_futures(&self) -> bool {
+        self.free.len() < self.slots.len()
     }
 
     #[cold]
@@ -73,17 +107,5 @@ impl<F: Future, Tag> InFlight<F, Tag> {
         self.free.push(index);
         self.wakers.grow();
         index
-    }
-}
-
-impl<F: Future, Tag> Slot<F, Tag> {
-    #[inline(always)]
-    fn poll(&mut self, waker: &Waker) -> Option<F::Output> {
-        let future = self.future.as_mut().as_pin_mut()?;
-        let Poll::Ready(output) = future.poll(&mut Context::from_waker(waker)) else {
-            return None;
-        };
-        self.future.set(None);
-        Some(output)
     }
 }

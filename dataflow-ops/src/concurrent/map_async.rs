@@ -2,13 +2,13 @@ use std::hash::Hash;
 use std::task::Context;
 
 use dataflow_core::{
-    Accept, Demand, Node, NodeId, Outcome, Plan, Progress, Publisher, Scope, Signals, Stage,
+    Accept, Demand, Input, Node, NodeId, Plan, Progress, Publisher, Reason, Scope, Stage,
 };
 
 use super::calls::{Call, Calls, Intake};
-use super::holdings::Holdings;
 use super::limit::Limit;
 use super::turns::{ByKey, Turns, Unkeyed};
+use crate::transform::Books;
 
 type KeysOf<P, K, F> = ByKey<<P as Publisher>::Item, <P as Publisher>::Receipt, K, F>;
 
@@ -20,18 +20,15 @@ where
     C: Call<P::Item>,
     K: Turns<P::Item, P::Receipt>,
 {
-    /// Not an `Input`, which does not tell whether it has an item waiting.
-    input: Result<P, Outcome>,
+    input: Input<P>,
     calls: Calls<P::Item, P::Receipt, C, K>,
-    signals: Signals,
 }
 
 impl<P: Publisher, C: Call<P::Item>> MapAsync<P, C> {
     pub(crate) fn new(name: &'static str, input: P, limit: Limit, call: C) -> Self {
         Self {
-            input: Ok(input),
-            calls: Calls::new(call, limit, Unkeyed, Holdings::new(name)),
-            signals: Signals::default(),
+            input: Input::new(input),
+            calls: Calls::new(call, limit, Unkeyed, Books::new(name)),
         }
     }
 
@@ -79,13 +76,31 @@ impl<P: Publisher, C: Call<P::Item>> MapAsync<P, C> {
         F: FnMut(&P::Item) -> K,
     {
         let old = self.calls;
-        let mut calls = Calls::new(old.call, old.limit, ByKey::new(key), old.held);
+        let mut calls = Calls::new(old.call, old.limit, ByKey::new(key), old.books);
+        calls.skips_panics = old.skips_panics;
         calls.results.ordered = false;
         MapAsync {
             input: self.input,
             calls,
-            signals: self.signals,
         }
+    }
+}
+
+impl<P: Publisher, C: Call<P::Item>, K: Turns<P::Item, P::Receipt>> MapAsync<P, C, K> {
+    /// Counts an item whose call or future panics as failed, settles its receipt, and goes on. The
+    /// closure must be fit to call again afterwards.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main] async fn main() -> Result<(), Error> {
+    /// let shares = from_iter([1, 0, 4]).map_async(capacity!(8), async |n| 8 / n);
+    /// assert_eq!(shares.skip_panics().collect(capacity!(3)).await?, [8, 2]);
+    /// # Ok(()) }
+    /// ```
+    #[doc(alias = "resume", alias = "onErrorContinue")]
+    pub fn skip_panics(mut self) -> Self {
+        self.calls.skips_panics = true;
+        self
     }
 }
 
@@ -110,42 +125,37 @@ where
             while let Some(permit) = out.permit()
                 && let Some((output, receipt)) = calls.results.pop()
             {
-                calls.held.items -= 1;
+                calls.books.held -= 1;
                 permit.emit(output, receipt);
             }
             calls.start_due(task);
-            while let Ok(input) = &mut self.input {
-                match out.pull(input, cx, Intake { calls, task }) {
-                    Progress::Full if calls.make_room(task) => {}
-                    Progress::Full | Progress::Pending => break,
-                    Progress::Done(outcome) => self.input = Err(outcome),
-                }
-            }
+            while let Progress::Full = self.input.pull(cx, out, Intake { calls, task })
+                && calls.make_room(task)
+            {}
             if !calls.results.has_next() || out.permit().is_none() {
                 break;
             }
         }
         calls.rest(task);
 
-        match &self.input {
-            Err(outcome) if calls.held.items == 0 => return Progress::Done(outcome.clone()),
-            Err(Err(error)) => self.signals.fail(error),
-            _ => {}
-        }
-        if calls.results.has_next() {
+        let paused = if calls.results.has_next() {
             Progress::Full
         } else {
             Progress::Pending
-        }
+        };
+        self.input.conclude(calls.books.held > 0, paused)
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
         let window = self.calls.limit.window;
-        let mut node = Node::of(&self.calls.held.stage)
-            .after(self.input.iter().map(|input| input.describe(plan)))
+        let mut node = Node::of(&self.calls.books.stage)
+            .after(self.input.describe(plan))
             .holding::<(C::Future, C::Output)>(window);
         if C::KEEPS_ITEM {
             node = node.holding::<P::Item>(window);
+        }
+        if self.calls.skips_panics {
+            node = node.losing(Reason::Failed);
         }
         if !self.calls.results.ordered {
             node = node.reordering();
@@ -154,13 +164,12 @@ where
     }
 
     fn start(&mut self, scope: &mut Scope) {
-        self.input.iter_mut().for_each(|input| input.start(scope));
-        self.calls.held.stage.start(scope);
-        self.calls.is_conflated = scope.is_conflated();
-        self.signals = scope.signals();
+        self.input.start(scope);
+        self.calls.books.stage.start(scope);
+        self.calls.is_conflated = self.input.is_conflated();
     }
 
     fn stage(&mut self) -> &mut Stage {
-        &mut self.calls.held.stage
+        &mut self.calls.books.stage
     }
 }

@@ -2,23 +2,21 @@
 
 mod calls;
 mod flat_map;
-mod holdings;
 mod in_flight;
-mod inners;
 mod limit;
 mod map_async;
-mod nesting;
 mod results;
+mod streams;
 mod turns;
 mod wakers;
 
 pub use calls::Call;
-use dataflow_core::{Capacity, Publisher};
+use dataflow_core::{Capacity, Nests, Publisher};
 use flat_map::AtLimit;
 pub use flat_map::FlatMapStreams;
 pub use limit::Limit;
 pub use map_async::MapAsync;
-pub use nesting::{Claiming, Nests};
+pub(crate) use streams::Streams;
 pub use turns::{ByKey, Unkeyed};
 
 /// Operators that run a future, or a whole stream, for each item. They spawn nothing: the work is
@@ -33,6 +31,7 @@ pub use turns::{ByKey, Unkeyed};
 /// outside the plan. Its error ends the whole stream at once. It is part of an item that has been
 /// accepted, so a drain waits for it: give an endless one an end of its own. The outer item's
 /// receipt is settled when the inner stream has ended and all that it emitted has been settled.
+/// If its receipts are of a type of your own, mark that as [`Claiming`](crate::Claiming).
 pub trait ConcurrentExt: Publisher + Sized {
     /// Awaits `call` for each item, with at most `limit` in flight: a [`Capacity`], or a
     /// [`Limiter`](crate::resilience::Limiter).

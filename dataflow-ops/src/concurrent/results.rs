@@ -3,10 +3,17 @@ use std::collections::VecDeque;
 /// Finished work that waits to be emitted, in the order of starting or in that of finishing.
 pub(super) struct Results<T> {
     pub(super) ordered: bool,
-    /// `None` is the reserved place of work in flight.
-    places: VecDeque<Option<T>>,
+    places: VecDeque<Entry<T>>,
+    /// Places that were given up, and stay until those before them have gone.
+    pub(super) skipped: usize,
     /// The number of the first place. Numbers wrap.
     front: usize,
+}
+
+enum Entry<T> {
+    Reserved,
+    Finished(T),
+    Skipped,
 }
 
 /// The number of a reserved place.
@@ -18,6 +25,7 @@ impl<T> Results<T> {
         Self {
             ordered: true,
             places: VecDeque::new(),
+            skipped: 0,
             front: 0,
         }
     }
@@ -31,14 +39,14 @@ impl<T> Results<T> {
     /// Adds the result of work that finished as it started.
     #[inline(always)]
     pub(super) fn push(&mut self, result: T) {
-        self.places.push_back(Some(result));
+        self.places.push_back(Entry::Finished(result));
     }
 
     /// Keeps a place for work that has started, if order matters.
     #[inline(always)]
     pub(super) fn reserve(&mut self) {
         if self.ordered {
-            self.places.push_back(None);
+            self.places.push_back(Entry::Reserved);
         }
     }
 
@@ -46,7 +54,7 @@ impl<T> Results<T> {
     #[inline]
     pub(super) fn fill(&mut self, place: Place, result: T) {
         if self.ordered {
-            self.places[place.0.wrapping_sub(self.front)] = Some(result);
+            self.places[place.0.wrapping_sub(self.front)] = Entry::Finished(result);
         } else {
             self.push(result);
         }
@@ -54,13 +62,40 @@ impl<T> Results<T> {
 
     #[inline(always)]
     pub(super) fn has_next(&self) -> bool {
-        matches!(self.places.front(), Some(Some(_)))
+        matches!(self.places.front(), Some(Entry::Finished(_)))
     }
 
     #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<T> {
-        let result = self.places.pop_front_if(|next| next.is_some())?;
+        if !self.has_next() {
+            return None;
+        }
+        let Some(Entry::Finished(result)) = self.places.pop_front() else {
+            unreachable!("it has a next result");
+        };
         self.front = self.front.wrapping_add(1);
-        result
+        if self.skipped > 0 {
+            self.pass_skipped();
+        }
+        Some(result)
+    }
+
+    /// Gives up the work for which `place` was reserved.
+    #[cold]
+    pub(super) fn skip(&mut self, place: Place) {
+        if self.ordered {
+            self.places[place.0.wrapping_sub(self.front)] = Entry::Skipped;
+            self.skipped += 1;
+            self.pass_skipped();
+        }
+    }
+
+    #[cold]
+    fn pass_skipped(&mut self) {
+        while let Some(Entry::Skipped) = self.places.front() {
+            self.places.pop_front();
+            self.front = self.front.wrapping_add(1);
+            self.skipped -= 1;
+        }
     }
 }

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 pub(super) struct Wakers {
     slots: Vec<Waker>,
     board: Arc<Mutex<Board>>,
-    /// Whether a slot was waiting at the end of the last poll. If not, no lock is taken.
+    /// Whether the board may have the task's waker. If not, an idle poll takes no lock.
     listening: bool,
 }
 
@@ -44,16 +44,21 @@ impl Wakers {
         &self.slots[slot]
     }
 
-    /// Moves the slots that were woken into `woken`. Call it at the start of a poll.
+    /// Moves the slots that were woken into `woken`. The task is running, so no slot wakes it until
+    /// it [listens](Self::listen) again.
     #[inline]
     pub(super) fn collect(&mut self, woken: &mut Vec<usize>) {
-        if self.listening {
-            let board = &mut *self.board.lock();
-            for &slot in &board.woken {
-                board.is_woken[slot] = false;
-            }
-            woken.append(&mut board.woken);
+        let board = &mut *self.board.lock();
+        for &slot in &board.woken {
+            board.is_woken[slot] = false;
         }
+        woken.append(&mut board.woken);
+        (board.task, self.listening) = (None, false);
+    }
+
+    /// Whether no slot has been woken since they were last collected.
+    pub(super) fn are_silent(&self) -> bool {
+        self.board.lock().woken.is_empty()
     }
 
     /// Has the next wake of a slot wake `task`. Call it at the end of a poll, with `None` if no

@@ -1,15 +1,49 @@
-use dataflow_core::{BoxError, Error, ErrorKind, Outcome};
+use std::sync::Arc;
+
+use dataflow_core::{BoxError, Error, ErrorKind, Outcome, Scope, Stage};
+use parking_lot::Mutex;
 
 use crate::transform::Watcher;
 
-/// See [`map_err`](super::ErrorExt::map_err).
+/// See [`map_err`](super::ErrorExt::map_err). The graph may hear of an error before the stream
+/// does, and both get the same one.
 #[derive(Debug)]
-pub struct MapErr<F>(pub(super) Option<F>);
+pub struct MapErr<F>(Arc<Mutex<Mapping<F>>>);
 
-impl<E: Into<BoxError>, F: FnOnce(Error) -> E> Watcher for MapErr<F> {
-    fn ended(&mut self, outcome: Outcome) -> Outcome {
-        let f = self.0.take().expect("a stream ends once");
-        outcome.map_err(|error| Error::new(error.stage(), error.kind(), f(error.clone())))
+#[derive(Debug)]
+struct Mapping<F> {
+    f: Option<F>,
+    mapped: Option<Error>,
+}
+
+impl<F> MapErr<F> {
+    pub(super) fn new(f: F) -> Self {
+        let (f, mapped) = (Some(f), None);
+        Self(Arc::new(Mutex::new(Mapping { f, mapped })))
+    }
+}
+
+impl<E: Into<BoxError>, F: FnOnce(Error) -> E> Mapping<F> {
+    fn apply(&mut self, error: &Error, stage: &Stage) -> Error {
+        if let Some(f) = self.f.take() {
+            let map = || Error::new(error.stage(), error.kind(), f(error.clone()));
+            self.mapped = Some(stage.catch(map).unwrap_or_else(|panic| panic));
+        }
+        self.mapped.clone().expect("`f` has been called")
+    }
+}
+
+impl<E: Into<BoxError>, F: FnOnce(Error) -> E + Send + 'static> Watcher for MapErr<F> {
+    fn start(&mut self, stage: &Stage, scope: &mut Scope, start_input: impl FnOnce(&mut Scope)) {
+        let (mapping, stage) = (self.0.clone(), stage.clone());
+        scope.rewriting_errors(
+            move |error| mapping.lock().apply(error, &stage),
+            start_input,
+        );
+    }
+
+    fn ended(&mut self, outcome: Outcome, stage: &Stage) -> Outcome {
+        outcome.map_err(|error| self.0.lock().apply(&error, stage))
     }
 }
 
@@ -38,7 +72,7 @@ impl<F: FnOnce(Termination)> OnTerminate<F> {
 }
 
 impl<F: FnOnce(Termination)> Watcher for OnTerminate<F> {
-    fn ended(&mut self, outcome: Outcome) -> Outcome {
+    fn ended(&mut self, outcome: Outcome, _: &Stage) -> Outcome {
         self.report(match &outcome {
             Ok(()) => Termination::Completed,
             Err(error) if error.kind() == ErrorKind::Cancelled => Termination::Cancelled,

@@ -8,7 +8,7 @@ pub use ending::{MapErr, OnTerminate, Termination};
 use futures::future::Either;
 pub use recover::Recover;
 
-use crate::transform::{Pass, Watched};
+use crate::transform::Watched;
 
 /// Operators for the end of a stream, and for items that have failed.
 ///
@@ -17,8 +17,8 @@ use crate::transform::{Pass, Watched};
 pub trait ErrorExt: Publisher + Sized {
     /// Replaces the cause of the error that ends the stream. Its stage and its kind stay.
     ///
-    /// An error that has to queue behind items is reported to the graph at once, so the graph's own
-    /// outcome can be the error as it arose.
+    /// An error that has to queue behind items is reported to the graph at once, so `f` may be
+    /// called early, and in another task.
     ///
     /// ```
     /// # use dataflow_ops::prelude::*;
@@ -31,9 +31,9 @@ pub trait ErrorExt: Publisher + Sized {
     fn map_err<E, F>(self, f: F) -> Watched<Self, MapErr<F>>
     where
         E: Into<BoxError>,
-        F: FnOnce(Error) -> E,
+        F: FnOnce(Error) -> E + Send + 'static,
     {
-        Watched::new("map_err", self, Pass, MapErr(Some(f)))
+        Watched::new("map_err", self, MapErr::new(f))
     }
 
     /// Lets `f` turn an error of its input into completion, with a last item or without, or pass
@@ -108,7 +108,7 @@ pub trait ErrorExt: Publisher + Sized {
     /// ```
     #[doc(alias = "doFinally", alias = "watchTermination")]
     fn on_terminate<F: FnOnce(Termination)>(self, f: F) -> Watched<Self, OnTerminate<F>> {
-        Watched::new("on_terminate", self, Pass, OnTerminate(Some(f)))
+        Watched::new("on_terminate", self, OnTerminate(Some(f)))
     }
 }
 

@@ -4,15 +4,11 @@ use std::future::{Ready, ready};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::task::Context;
 
-use dataflow_core::{
-    Accept, Demand, Node, NodeId, Plan, Progress, Publisher, Reason, Scope, Stage,
-};
+use dataflow_core::{Step, Verdict};
 use futures::future::Either;
 
 use super::Pressure;
-use crate::combine::inbox::{BURST, Inbox};
 
 /// Decides when optional work is skipped, and counts it. Its clones share the count.
 ///
@@ -94,69 +90,52 @@ impl<G: Pressure> Bypass<G> {
     }
 }
 
+/// The most items that go by one reading of the pressure, which may take an edge's lock.
+const ITEMS_PER_READING: u64 = 32;
+
 /// See [`map_optional`](super::OverloadExt::map_optional).
-#[must_use = "a publisher does nothing until a sink runs it"]
-pub struct MapOptional<P: Publisher, G, F> {
-    inbox: Inbox<P>,
+#[derive(Debug)]
+pub struct MapOptional<G, F> {
     bypass: Bypass<G>,
     enrich: F,
-    stage: Stage,
+    skips: bool,
+    /// The items that have gone by the last reading.
+    items: u64,
 }
 
-impl<P: Publisher, G, F> MapOptional<P, G, F> {
-    pub(super) fn new(input: P, bypass: Bypass<G>, enrich: F) -> Self {
+impl<G, F> MapOptional<G, F> {
+    pub(super) fn new(bypass: Bypass<G>, enrich: F) -> Self {
         Self {
-            inbox: Inbox::new(input, BURST),
             bypass,
             enrich,
-            stage: Stage::new("map_optional"),
+            skips: false,
+            items: 0,
         }
     }
 }
 
-impl<P: Publisher, G: Pressure, F: FnMut(P::Item) -> P::Item> Publisher for MapOptional<P, G, F> {
-    type Item = P::Item;
-    type Receipt = P::Receipt;
+impl<T, G: Pressure, F: FnMut(T) -> T> Step<T> for MapOptional<G, F> {
+    type Out = T;
 
-    fn poll_emit<S: Accept<P::Item, P::Receipt>>(
-        &mut self,
-        cx: &mut Context<'_>,
-        out: &mut Demand<S>,
-    ) -> Progress {
-        while self.inbox.fill(cx, out) {
-            let (skips, mut bypassed) = (self.bypass.is_under_pressure(), 0);
-            while let Some(permit) = out.permit()
-                && let Some((mut item, receipt)) = self.inbox.pop()
-            {
-                if skips {
-                    bypassed += 1;
-                } else {
-                    item = self.stage.guard_item(|| (self.enrich)(item));
-                }
-                permit.emit(item, receipt);
-            }
-            self.bypass.count(bypassed);
+    #[inline(always)]
+    fn push(&mut self, item: T) -> Verdict<T, T> {
+        if self.items == ITEMS_PER_READING {
+            self.end_burst();
         }
-        self.inbox.progress(out)
+        if self.items == 0 {
+            self.skips = self.bypass.is_under_pressure();
+        }
+        self.items += 1;
+        Verdict::Emit(if self.skips {
+            item
+        } else {
+            (self.enrich)(item)
+        })
     }
 
-    fn describe(&self, plan: &mut Plan) -> NodeId {
-        let node = self.inbox.describe(plan, Node::of(&self.stage));
-        plan.add(node)
-    }
-
-    fn start(&mut self, scope: &mut Scope) {
-        self.inbox.start(scope);
-        self.stage.start(scope);
-    }
-
-    fn stage(&mut self) -> &mut Stage {
-        &mut self.stage
-    }
-}
-
-impl<P: Publisher, G, F> Drop for MapOptional<P, G, F> {
-    fn drop(&mut self) {
-        self.stage.count(Reason::Cancelled, self.inbox.held());
+    #[inline]
+    fn end_burst(&mut self) {
+        let items = std::mem::take(&mut self.items);
+        self.bypass.count(if self.skips { items } else { 0 });
     }
 }

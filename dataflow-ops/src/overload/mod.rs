@@ -60,7 +60,7 @@ pub trait OverloadExt: Publisher + Sized {
     /// # Ok(()) }
     /// ```
     fn throttle<L: RateLimiter>(self, limiter: L) -> Throttle<Self, L> {
-        Limited::new(self, limiter, |_| ((), 1))
+        Limited::after(self, limiter, |_| ((), 1))
     }
 
     /// Like [`throttle`](Self::throttle), where `charge` gives each item's key and cost. The key
@@ -88,7 +88,7 @@ pub trait OverloadExt: Publisher + Sized {
         L: RateLimiter<K>,
         F: FnMut(&Self::Item) -> (K, u32),
     {
-        Limited::new(self, limiter, charge)
+        Limited::after(self, limiter, charge)
     }
 
     /// Takes a token from `limiter` for each item, and never waits for one.
@@ -108,7 +108,7 @@ pub trait OverloadExt: Publisher + Sized {
     /// # Ok(()) }
     /// ```
     fn rate_limit<L: RateLimiter>(self, limiter: L) -> RateLimit<Self, L> {
-        Limited::new(self, limiter, |_| ((), 1))
+        Limited::after(self, limiter, |_| ((), 1))
     }
 
     /// Like [`rate_limit`](Self::rate_limit), where `charge` gives each item's key and cost. A
@@ -132,7 +132,7 @@ pub trait OverloadExt: Publisher + Sized {
         L: RateLimiter<K>,
         F: FnMut(&Self::Item) -> (K, u32),
     {
-        Limited::new(self, limiter, charge)
+        Limited::after(self, limiter, charge)
     }
 
     /// Gives up the items that `shedding` does not admit at the present `pressure`: the depth of
@@ -141,8 +141,8 @@ pub trait OverloadExt: Publisher + Sized {
     /// Critical items always pass, and meet the edge's own policy if it is full. What other tasks
     /// have staged for the same edge is not seen until they publish it.
     ///
-    /// - **Holds** at most 32 items, and only those that are in demand.
-    /// - **Discards** as `Shed`, under the stage names `shed/low` and `shed/normal`.
+    /// **Discards** as `Shed`, under the stage names `shed/low` and `shed/normal`. To answer or
+    /// record those items, see [`Shed::on_discard`].
     ///
     /// ```
     /// # use dataflow_ops::prelude::*;
@@ -171,7 +171,7 @@ pub trait OverloadExt: Publisher + Sized {
     /// Applies `enrich` to each item, except under pressure, when items pass unchanged and
     /// `bypass` counts them. For an async lookup, see [`Bypass::around`].
     ///
-    /// **Holds** at most 32 items that are in demand, and reads the pressure once for them all.
+    /// It reads the pressure once for each burst of up to 32 items.
     ///
     /// ```
     /// # use dataflow_ops::prelude::*;
@@ -192,12 +192,12 @@ pub trait OverloadExt: Publisher + Sized {
     /// # Ok(()) }
     /// ```
     #[doc(alias = "degrade")]
-    fn map_optional<G, F>(self, bypass: Bypass<G>, enrich: F) -> MapOptional<Self, G, F>
+    fn map_optional<G, F>(self, bypass: Bypass<G>, enrich: F) -> Stepped<Self, MapOptional<G, F>>
     where
         G: Pressure,
         F: FnMut(Self::Item) -> Self::Item,
     {
-        MapOptional::new(self, bypass, enrich)
+        Stepped::new("map_optional", self, MapOptional::new(bypass, enrich))
     }
 
     /// Unwraps each item that was [`Stamped`] no more than `life` ago. Stamp items in front of a

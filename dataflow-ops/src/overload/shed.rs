@@ -1,29 +1,24 @@
-use std::mem::take;
+use std::ops::ControlFlow;
 use std::task::Context;
 
 use dataflow_core::{
-    Accept, Demand, Node, NodeId, Plan, Progress, Publisher, Reason, Receipt, Scope, Stage,
+    Accept, Demand, Node, NodeId, Plan, Progress, Publisher, Reason, Scope, Stage,
 };
 
 use super::{Load, Pressure, Priority, Shedding};
-use crate::combine::inbox::{BURST, Inbox};
+use crate::transform::{Books, Hook};
 
 /// See [`shed`](super::OverloadExt::shed).
 #[must_use = "a publisher does nothing until a sink runs it"]
 pub struct Shed<P: Publisher, G, F> {
-    inbox: Inbox<P>,
+    input: P,
     gauge: Gauge<G>,
     shedding: Shedding,
     priority: F,
     /// The ledger's lines for low and normal work, once it has started.
-    classes: Vec<Class>,
+    classes: Vec<Books>,
+    hook: Option<Hook<P::Item>>,
     stage: Stage,
-}
-
-struct Class {
-    line: Stage,
-    /// Not yet in the graph's ledger.
-    shed: u64,
 }
 
 /// Follows a pressure from item to item, though an edge is read only once a burst.
@@ -58,7 +53,7 @@ impl<G: Pressure> Gauge<G> {
 impl<P: Publisher, G, F> Shed<P, G, F> {
     pub(super) fn new(input: P, pressure: G, shedding: Shedding, priority: F) -> Self {
         Self {
-            inbox: Inbox::new(input, BURST),
+            input,
             gauge: Gauge {
                 pressure,
                 offered: None,
@@ -67,14 +62,15 @@ impl<P: Publisher, G, F> Shed<P, G, F> {
             shedding,
             priority,
             classes: Vec::new(),
+            hook: None,
             stage: Stage::new("shed"),
         }
     }
 
-    fn record(&mut self) {
-        for class in &mut self.classes {
-            class.line.count(Reason::Shed, take(&mut class.shed));
-        }
+    /// Gives `hook` each item that is shed.
+    pub fn on_discard(mut self, hook: impl FnMut(P::Item, Reason) + Send + 'static) -> Self {
+        self.hook = Some(Box::new(hook));
+        self
     }
 }
 
@@ -87,50 +83,42 @@ impl<P: Publisher, G: Pressure, F: FnMut(&P::Item) -> Priority> Publisher for Sh
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Progress {
-        while self.inbox.fill(cx, out) {
-            let reading = self.gauge.begin_burst(out.room());
-            while let room = out.room()
-                && let Some(permit) = out.permit()
-                && let Some((item, receipt)) = self.inbox.pop()
+        let mut reading = None;
+        let progress = out.relay(&mut self.input, cx, |item, receipt, permit| {
+            let room = permit.room();
+            let reading = *reading.get_or_insert_with(|| self.gauge.begin_burst(room));
+            let priority = self.stage.guard_item(|| (self.priority)(&item));
+            if self
+                .shedding
+                .admits(priority, self.gauge.load(reading, room))
             {
-                let priority = self.stage.guard_item(|| (self.priority)(&item));
-                let load = self.gauge.load(reading, room);
-                if self.shedding.admits(priority, load) {
-                    permit.emit(item, receipt);
-                } else {
-                    self.classes[priority as usize].shed += 1;
-                    drop(item);
-                    receipt.settle();
-                }
+                permit.emit(item, receipt);
+            } else {
+                let class = &mut self.classes[priority as usize];
+                class.give_up(item, receipt, Reason::Shed, &mut self.hook);
             }
-        }
-        self.record();
-        self.inbox.progress(out)
+            ControlFlow::Continue(())
+        });
+        self.classes.iter_mut().for_each(Books::post);
+        progress
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
-        let node = self.inbox.describe(plan, Node::of(&self.stage));
+        let node = Node::of(&self.stage).after([self.input.describe(plan)]);
         plan.add(node.losing(Reason::Shed))
     }
 
     fn start(&mut self, scope: &mut Scope) {
-        self.inbox.start(scope);
+        self.input.start(scope);
         for class in ["low", "normal"] {
-            let mut line = Stage::new(format!("{}/{class}", self.stage.name()));
-            line.start(scope);
-            self.classes.push(Class { line, shed: 0 });
+            let mut books = Books::new(format!("{}/{class}", self.stage.name()));
+            books.stage.start(scope);
+            self.classes.push(books);
         }
         self.stage.start(scope);
     }
 
     fn stage(&mut self) -> &mut Stage {
         &mut self.stage
-    }
-}
-
-impl<P: Publisher, G, F> Drop for Shed<P, G, F> {
-    fn drop(&mut self) {
-        self.record();
-        self.stage.count(Reason::Cancelled, self.inbox.held());
     }
 }

@@ -1,18 +1,15 @@
 //! The one operator over a [`RateLimiter`], which either waits or refuses.
 
 use std::marker::PhantomData;
-use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use dataflow_core::{
-    Accept, Demand, Node, NodeId, Plan, Progress, Publisher, Reason, Scope, Stage,
-};
+use dataflow_core::{Node, Outcome, Publisher, Reason, Stage};
 use futures::FutureExt;
-use tokio::time::{Sleep, sleep};
 
 use super::{RateLimiter, Refusal, Shortfall};
-use crate::combine::inbox::Inbox;
+use crate::time::alarm::Alarm;
+use crate::transform::{Burst, Holder, Holding, Put};
 
 /// An item that a rate limit refused, from [`rate_limit`](super::OverloadExt::rate_limit).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,11 +22,13 @@ pub struct Refused<T> {
 }
 
 /// See [`throttle_by`](super::OverloadExt::throttle_by).
-pub type Throttle<P, L, K = (), F = Flat<P>> = Limited<P, L, K, F, Waiting>;
+pub type Throttle<P, L, K = (), F = Flat<P>> = Limiting<P, L, K, F, Waiting>;
 
 /// See [`rate_limit_by`](super::OverloadExt::rate_limit_by).
-pub type RateLimit<P, L, K = (), F = Flat<P>> = Limited<P, L, K, F, Refusing>;
+pub type RateLimit<P, L, K = (), F = Flat<P>> = Limiting<P, L, K, F, Refusing>;
 
+type Limiting<P, L, K, F, M> =
+    Holding<P, Limited<<P as Publisher>::Item, <P as Publisher>::Receipt, L, K, F, M>>;
 type Flat<P> = fn(&<P as Publisher>::Item) -> ((), u32);
 
 /// What becomes of an item that finds too few tokens.
@@ -68,142 +67,130 @@ impl Mode for Refusing {
     }
 }
 
-/// A [`Throttle`] or a [`RateLimit`].
-#[must_use = "a publisher does nothing until a sink runs it"]
-pub struct Limited<P: Publisher, L: RateLimiter<K>, K, F, M> {
+/// The holder of a [`Throttle`] or a [`RateLimit`].
+pub struct Limited<T, R, L: RateLimiter<K>, K, F, M> {
     /// One item at a time: any behind it would go stale out of reach of the policy upstream.
-    inbox: Inbox<P>,
+    held: Option<(T, R)>,
     state: State<L::Answer>,
+    alarm: Alarm,
     limiter: L,
     charge: F,
-    stage: Stage,
     mode: PhantomData<fn(K) -> M>,
 }
 
-/// Where the item in the inbox stands.
+/// Where the held item stands.
 enum State<A> {
     Unasked,
     Asking(A),
     /// Waiting for borrowed tokens to accrue, or else to ask again.
     Sleeping {
-        timer: Pin<Box<Sleep>>,
         is_paid: bool,
     },
     Decided(Result<(), Refusal>),
 }
 
-impl<A> State<A> {
-    fn sleeping(wait: Duration, is_paid: bool) -> Self {
-        let timer = Box::pin(sleep(wait));
-        Self::Sleeping { timer, is_paid }
-    }
-}
-
-impl<P, L, K, F, M> Limited<P, L, K, F, M>
-where
-    P: Publisher,
-    L: RateLimiter<K>,
-    F: FnMut(&P::Item) -> (K, u32),
-    M: Mode,
-{
-    pub(super) fn new(input: P, limiter: L, charge: F) -> Self {
-        Self {
-            inbox: Inbox::new(input, 1),
+impl<T, R, L: RateLimiter<K>, K, F: FnMut(&T) -> (K, u32), M: Mode> Limited<T, R, L, K, F, M> {
+    pub(super) fn after<P>(input: P, limiter: L, charge: F) -> Holding<P, Self>
+    where
+        P: Publisher<Item = T, Receipt = R>,
+    {
+        let limited = Self {
+            held: None,
             state: State::Unasked,
+            alarm: Alarm::new(),
             limiter,
             charge,
-            stage: Stage::new(M::NAME),
             mode: PhantomData,
-        }
+        };
+        Holding::new(M::NAME, input, limited)
     }
 
     #[inline]
     fn poll_decision(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), Refusal>> {
-        let waits = M::SHORTFALL == Shortfall::Borrow;
+        let Some((item, _)) = &self.held else {
+            return Poll::Pending;
+        };
+        let sleep = |alarm: &mut Alarm, wait, is_paid| {
+            alarm.set(wait);
+            State::Sleeping { is_paid }
+        };
         loop {
             self.state = match &mut self.state {
                 State::Unasked => {
-                    let item = self.inbox.peek().expect("there is an item to decide on");
-                    State::Asking(self.stage.guard(|| {
-                        let (key, cost) = (self.charge)(item);
-                        self.limiter.take(key, cost, M::SHORTFALL)
-                    }))
+                    let (key, cost) = (self.charge)(item);
+                    State::Asking(self.limiter.take(key, cost, M::SHORTFALL))
                 }
-                State::Asking(answer) => match ready!(self.stage.guard(|| answer.poll_unpin(cx))) {
+                State::Asking(answer) => match ready!(answer.poll_unpin(cx)) {
                     Ok(Duration::ZERO) => State::Decided(Ok(())),
-                    Ok(wait) => State::sleeping(wait, true),
-                    Err(refusal) => match refusal.retry_after() {
-                        Some(wait) if waits => State::sleeping(wait, false),
+                    Ok(wait) => sleep(&mut self.alarm, wait, true),
+                    Err(refusal) => match (refusal.retry_after(), M::SHORTFALL) {
+                        (Some(wait), Shortfall::Borrow) => sleep(&mut self.alarm, wait, false),
                         _ => State::Decided(Err(refusal)),
                     },
                 },
-                State::Sleeping { timer, is_paid } => {
-                    ready!(timer.poll_unpin(cx));
-                    match is_paid {
-                        true => State::Decided(Ok(())),
-                        false => State::Unasked,
-                    }
-                }
+                State::Sleeping { .. } if !self.alarm.poll_rung(cx) => return Poll::Pending,
+                State::Sleeping { is_paid: true } => State::Decided(Ok(())),
+                State::Sleeping { is_paid: false } => State::Unasked,
                 State::Decided(decision) => return Poll::Ready(*decision),
             };
         }
     }
 }
 
-impl<P, L, K, F, M> Publisher for Limited<P, L, K, F, M>
+impl<T, R, L, K, F, M> Holder<T, R> for Limited<T, R, L, K, F, M>
 where
-    P: Publisher,
     L: RateLimiter<K>,
-    F: FnMut(&P::Item) -> (K, u32),
+    F: FnMut(&T) -> (K, u32),
     M: Mode,
 {
-    type Item = M::Out<P::Item>;
-    type Receipt = P::Receipt;
+    type Out = M::Out<T>;
 
-    fn poll_emit<S: Accept<Self::Item, P::Receipt>>(
-        &mut self,
-        cx: &mut Context<'_>,
-        out: &mut Demand<S>,
-    ) -> Progress {
-        loop {
-            self.inbox.fill(cx, out);
-            if self.inbox.is_empty() {
-                return self.inbox.progress(out);
+    #[inline]
+    fn room(&self, has_demand: bool) -> usize {
+        usize::from(has_demand && self.held.is_none())
+    }
+
+    #[inline]
+    fn put(&mut self, item: T, receipt: R, _: &Stage) -> Put<T, R> {
+        self.held = Some((item, receipt));
+        Put::Kept
+    }
+
+    #[inline]
+    fn refresh(&mut self, cx: &mut Context<'_>, _: Burst, stage: &Stage) -> Outcome {
+        match (self.poll_decision(cx), M::SHORTFALL) {
+            (Poll::Ready(Err(refusal)), Shortfall::Borrow) => {
+                self.held = None;
+                stage.count(Reason::Failed, 1);
+                Err(stage.error(refusal))
             }
-            let Poll::Ready(decision) = self.poll_decision(cx) else {
-                return Progress::Pending;
-            };
-            if let (Err(refusal), Shortfall::Borrow) = (decision, M::SHORTFALL) {
-                self.inbox.pop();
-                self.stage.count(Reason::Failed, 1);
-                return Progress::Done(Err(self.stage.error(refusal)));
-            }
-            let Some(permit) = out.permit() else {
-                return Progress::Full;
-            };
-            let (item, receipt) = self.inbox.pop().expect("it has just been decided on");
-            self.state = State::Unasked;
-            permit.emit(M::out(item, decision), receipt);
+            _ => Ok(()),
         }
     }
 
-    fn describe(&self, plan: &mut Plan) -> NodeId {
-        let node = self.inbox.describe(plan, Node::of(&self.stage));
-        plan.add(node)
+    #[inline]
+    fn is_ready(&self) -> bool {
+        matches!(self.state, State::Decided(_))
     }
 
-    fn start(&mut self, scope: &mut Scope) {
-        self.inbox.start(scope);
-        self.stage.start(scope);
+    #[inline]
+    fn take(&mut self) -> (M::Out<T>, R) {
+        let state = std::mem::replace(&mut self.state, State::Unasked);
+        let (State::Decided(decision), Some((item, receipt))) = (state, self.held.take()) else {
+            unreachable!("it is ready");
+        };
+        (M::out(item, decision), receipt)
     }
 
-    fn stage(&mut self) -> &mut Stage {
-        &mut self.stage
+    fn held(&self) -> usize {
+        usize::from(self.held.is_some())
     }
-}
 
-impl<P: Publisher, L: RateLimiter<K>, K, F, M> Drop for Limited<P, L, K, F, M> {
-    fn drop(&mut self) {
-        self.stage.count(Reason::Cancelled, self.inbox.held());
+    fn describe(&self, node: Node) -> Node {
+        node.holding::<T>(1)
+    }
+
+    fn abandon(&mut self) -> impl Iterator<Item = T> {
+        self.held.take().into_iter().map(|(item, _)| item)
     }
 }

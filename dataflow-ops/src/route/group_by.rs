@@ -1,18 +1,18 @@
 use std::future::pending;
 use std::hash::Hash;
-use std::mem::{replace, take};
+use std::mem::replace;
 use std::task::{Context, Poll};
 
 use dataflow_core::{
     Accept, Capacity, Demand, Error, Node, NodeId, Outcome, Plan, Progress, Publisher, Reason,
-    Scope, SendError, Signals, Stage,
+    Scope, SendError, Stage,
 };
 use foldhash::HashMap;
 use tokio_util::sync::ReusableBoxFuture;
 
 use super::group::{Group, Queue};
-use super::pipelines::Pipelines;
-use crate::combine::inbox::{BURST, Inbox, paused};
+use crate::combine::inbox::Inbox;
+use crate::concurrent::Streams;
 
 /// Why [`group_by`](super::RouteExt::group_by) ended its stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -37,15 +37,14 @@ pub struct GroupBy<P: Publisher, K, Q, F, B> {
     /// An item on its way into a queue, while `is_sending`.
     send: ReusableBoxFuture<'static, Sent<P>>,
     is_sending: bool,
-    /// The place of each open group, among both `queues` and `pipelines`.
+    /// The place of each open group, among the `queues`.
     places: HashMap<K, usize>,
     vacant: Vec<usize>,
     queues: Vec<Option<Keyed<K, P>>>,
-    pipelines: Pipelines<Q>,
+    /// Each with the place of its group.
+    pipelines: Streams<Q, usize>,
     /// What finished pipelines left queued. Each gets another once there is demand.
     unserved: Vec<(usize, GroupOf<P>)>,
-    /// The input goes first, unless it used up the last poll's budget.
-    input_took_all: bool,
     is_closed: bool,
     groups: Capacity,
     capacity: Capacity,
@@ -53,7 +52,6 @@ pub struct GroupBy<P: Publisher, K, Q, F, B> {
     build: B,
     stage: Stage,
     scope: Scope,
-    signals: Signals,
 }
 
 /// Why no more items can be routed for now.
@@ -74,15 +72,14 @@ where
 {
     pub(super) fn new(input: P, groups: Capacity, capacity: Capacity, key: F, build: B) -> Self {
         Self {
-            inbox: Inbox::new(input, BURST),
+            inbox: Inbox::new(input),
             send: ReusableBoxFuture::new(pending()),
             is_sending: false,
             places: HashMap::default(),
             vacant: Vec::new(),
             queues: Vec::new(),
-            pipelines: Pipelines::new(),
+            pipelines: Streams::many(),
             unserved: Vec::new(),
-            input_took_all: false,
             is_closed: false,
             groups,
             capacity,
@@ -90,7 +87,6 @@ where
             build,
             stage: Stage::new("group_by"),
             scope: Scope::default(),
-            signals: Signals::default(),
         }
     }
 
@@ -141,7 +137,7 @@ where
         let (key, _) = self.queues[place].as_ref().expect("a group has a queue");
         let mut pipeline = self.stage.guard(|| (self.build)(key, group));
         pipeline.start(&mut self.scope.clone());
-        self.pipelines.put(place, pipeline);
+        self.pipelines.insert(pipeline, place);
     }
 
     fn retire(&mut self, place: usize, has_demand: bool) -> Outcome {
@@ -164,6 +160,7 @@ where
     /// Gives the groups a round, and says whether any of them finished.
     fn serve<S: Accept<Q::Item, Q::Receipt>>(
         &mut self,
+        cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Result<bool, Error> {
         while out.room() > 0
@@ -173,7 +170,7 @@ where
         }
         let mut any_finished = false;
         self.pipelines.begin_round();
-        while let Some((place, outcome)) = self.pipelines.serve(out) {
+        while let Some((place, outcome)) = self.pipelines.serve(cx, out, |receipt, _| receipt) {
             // Once the input's error has been passed to the groups, it is the one that stands.
             if !self.is_closed || self.inbox.failure().is_none() {
                 outcome?;
@@ -190,16 +187,11 @@ where
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Result<Obstacle, Error> {
-        if take(&mut self.input_took_all) {
-            self.serve(out)?;
-        }
         loop {
-            let had_budget = !out.is_spent();
             let had_items = self.inbox.fill(cx, out);
-            self.input_took_all |= had_budget && out.is_spent();
             let obstacle = self.route(cx);
             self.close_if_ended();
-            let any_finished = self.serve(out)?;
+            let any_finished = self.serve(cx, out)?;
             let may_move = any_finished || (had_items && obstacle == Obstacle::NoItem);
             if !may_move {
                 return Ok(obstacle);
@@ -223,9 +215,7 @@ where
         if self.is_closed && self.places.is_empty() {
             return self.inbox.outcome().cloned();
         }
-        if let Some(error) = self.inbox.failure() {
-            self.signals.fail(error);
-        }
+        self.inbox.report_failure();
         // Waiting for an idle group to finish could be a hang: its next item is behind this one.
         let is_stuck = obstacle == Obstacle::NoPlace
             && self.unserved.is_empty()
@@ -250,7 +240,6 @@ where
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Progress {
-        self.pipelines.alarms.mute();
         let outcome = match self.flow(cx, out) {
             Ok(obstacle) => self.outcome(obstacle),
             Err(error) => Some(Err(error)),
@@ -258,16 +247,14 @@ where
         if let Some(outcome) = outcome {
             return Progress::Done(outcome);
         }
-        if !self.places.is_empty() && !out.is_spent() {
-            self.pipelines.alarms.forward_to(cx.waker());
-        }
-        paused(out)
+        self.pipelines.listen(cx.waker(), out);
+        out.paused()
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
         let node = self.inbox.describe(plan, Node::of(&self.stage));
-        let queued = self.groups.get() * self.capacity.get();
-        let node = node.holding::<P::Item>(queued + 1);
+        let queued = self.groups.get().saturating_mul(self.capacity.get());
+        let node = node.holding::<P::Item>(queued.saturating_add(1));
         plan.add(node.reordering().with_inner_streams())
     }
 
@@ -275,7 +262,6 @@ where
         self.inbox.start(scope);
         self.stage.start(scope);
         self.scope = scope.for_inner_streams();
-        self.signals = scope.signals();
     }
 
     fn stage(&mut self) -> &mut Stage {

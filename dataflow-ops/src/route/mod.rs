@@ -1,10 +1,8 @@
 //! One stream into several, each item to one of them. To give every item to every branch, use
 //! [`fan_out`](crate::EdgeExt::fan_out).
 
-mod alarm;
 mod group;
 mod group_by;
-mod pipelines;
 
 use std::hash::{BuildHasher, Hash};
 

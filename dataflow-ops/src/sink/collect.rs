@@ -1,34 +1,11 @@
 //! Sinks whose result is made of the items themselves, or of their number.
 
-use dataflow_core::{Accept, Capacity, Consumer, Error, Outcome, Receipt, Step, Verdict};
+use std::ops::ControlFlow;
+use std::task::Context;
 
-/// The step that fails [`collect`](super::SinkExt::collect) past its bound.
-#[derive(Debug)]
-pub struct AtMost {
-    bound: Capacity,
-    passed: usize,
-}
-
-impl AtMost {
-    pub(super) fn new(bound: Capacity) -> Self {
-        Self { bound, passed: 0 }
-    }
-}
-
-impl<T> Step<T> for AtMost {
-    type Out = T;
-
-    #[inline(always)]
-    fn push(&mut self, item: T) -> Verdict<T, T> {
-        if self.passed == self.bound.get() {
-            return Verdict::Fail(
-                format!("more items came than its bound of {}", self.bound).into(),
-            );
-        }
-        self.passed += 1;
-        Verdict::Emit(item)
-    }
-}
+use dataflow_core::{
+    Accept, Capacity, Consumer, Error, ErrorKind, Outcome, Reason, Receipt, Scope, Stage,
+};
 
 /// See [`collect`](super::SinkExt::collect).
 #[derive(Debug)]
@@ -36,6 +13,8 @@ pub struct Collect<T, R> {
     bound: Capacity,
     items: Vec<T>,
     receipt: R,
+    has_overflowed: bool,
+    stage: Stage,
 }
 
 impl<T, R: Receipt> Collect<T, R> {
@@ -44,6 +23,8 @@ impl<T, R: Receipt> Collect<T, R> {
             bound,
             items: Vec::new(),
             receipt: R::default(),
+            has_overflowed: false,
+            stage: Stage::new("collect"),
         }
     }
 }
@@ -52,13 +33,17 @@ impl<T, R: Receipt> Accept<T, R> for Collect<T, R> {
     /// One more than it can keep, to tell a stream that fits exactly from one that does not.
     #[inline(always)]
     fn room(&self) -> usize {
-        self.bound.get() + 1 - self.items.len()
+        self.bound.get() - self.items.len() + usize::from(!self.has_overflowed)
     }
 
     #[inline(always)]
     fn accept(&mut self, item: T, receipt: R) {
-        self.items.push(item);
-        self.receipt.join(receipt);
+        if self.items.len() == self.bound.get() {
+            self.has_overflowed = true;
+        } else {
+            self.items.push(item);
+            self.receipt.join(receipt);
+        }
     }
 }
 
@@ -69,8 +54,24 @@ impl<T, R: Receipt> Consumer<T, R> for Collect<T, R> {
         self.bound.get()
     }
 
-    fn finish(self, outcome: Outcome) -> Result<Vec<T>, Error> {
-        outcome?;
+    fn start(&mut self, stage: &Stage, _: &mut Scope) {
+        self.stage = stage.clone();
+    }
+
+    fn refresh(&mut self, _: &mut Context<'_>) -> ControlFlow<Outcome> {
+        match self.has_overflowed {
+            true => ControlFlow::Break(Ok(())),
+            false => ControlFlow::Continue(()),
+        }
+    }
+
+    fn finish(self, mut outcome: Outcome) -> Result<Vec<T>, Error> {
+        if self.has_overflowed {
+            self.stage.count(Reason::Failed, 1);
+            let cause = format!("more items came than its bound of {}", self.bound);
+            outcome = Err(Error::new(self.stage.name(), ErrorKind::Overflow, cause));
+        }
+        outcome.inspect_err(|_| self.stage.count(Reason::Cancelled, self.items.len() as u64))?;
         self.receipt.settle();
         Ok(self.items)
     }
@@ -81,12 +82,14 @@ impl<T, R: Receipt> Consumer<T, R> for Collect<T, R> {
 pub struct Last<T, R> {
     item: Option<T>,
     receipt: R,
+    stage: Stage,
 }
 
 impl<T, R: Receipt> Last<T, R> {
     pub(super) fn new() -> Self {
         Self {
             item: None,
+            stage: Stage::new("last"),
             receipt: R::default(),
         }
     }
@@ -112,8 +115,15 @@ impl<T, R: Receipt> Consumer<T, R> for Last<T, R> {
         1
     }
 
+    fn start(&mut self, stage: &Stage, _: &mut Scope) {
+        self.stage = stage.clone();
+    }
+
     fn finish(self, outcome: Outcome) -> Result<Option<T>, Error> {
-        outcome?;
+        outcome.inspect_err(|_| {
+            self.stage
+                .count(Reason::Cancelled, self.item.is_some().into())
+        })?;
         self.receipt.settle();
         Ok(self.item)
     }

@@ -7,7 +7,7 @@ mod forward;
 mod inlet;
 
 pub use awaiting::Awaiting;
-pub use collect::{AtMost, Collect, Count, Last};
+pub use collect::{Collect, Count, Last};
 use dataflow_core::{
     BoxError, Capacity, IntoStream, Publisher, Stepped, Subscribed, Subscriber, Terminal,
 };
@@ -21,24 +21,11 @@ use tokio::sync::mpsc::error::SendError;
 use tokio_util::sync::{PollSendError, PollSender};
 
 use crate::slice::{SliceExt, Take};
-use crate::transform::{Holder, Holding};
 
-/// A sink whose work is done by the holder `H`, which emits the receipts of what it has finished.
-pub type Settling<P, H> = Terminal<Holding<P, H>, Settle>;
-type Forwarding<P, S> = Settling<P, Forward<S, <P as Publisher>::Item, <P as Publisher>::Receipt>>;
-type Collecting<P> =
-    Terminal<Stepped<P, AtMost>, Collect<<P as Publisher>::Item, <P as Publisher>::Receipt>>;
+type Forwarding<P, S> = Terminal<P, Forward<S, <P as Publisher>::Item, <P as Publisher>::Receipt>>;
+type Collecting<P> = Terminal<P, Collect<<P as Publisher>::Item, <P as Publisher>::Receipt>>;
 type Keeping<P> = Terminal<P, Last<<P as Publisher>::Item, <P as Publisher>::Receipt>>;
 type Channel<T> = SinkMapErr<PollSender<T>, fn(PollSendError<T>) -> SendError<()>>;
-type Settle = ForEach<fn(())>;
-
-fn settling<P, H>(name: &'static str, input: P, holder: H) -> Settling<P, H>
-where
-    P: Publisher,
-    H: Holder<P::Item, P::Receipt, Out = ()>,
-{
-    Terminal::new(name, Holding::new(name, input, holder), ForEach(drop))
-}
 
 /// The ends of a stream. Await a sink to run it as a bare chain, or add it to a
 /// [`Graph`](crate::Graph). An item's receipt is settled when the sink has finished with it.
@@ -73,12 +60,12 @@ pub trait SinkExt: Publisher + Sized {
     /// # Ok(()) }
     /// ```
     #[doc(alias = "foreachAsync")]
-    fn for_each_async<Fut, F>(self, f: F) -> Settling<Self, Awaiting<F, Fut, Self::Receipt>>
+    fn for_each_async<Fut, F>(self, f: F) -> Terminal<Self, Awaiting<F, Fut, Self::Receipt>>
     where
         Fut: Future<Output = ()>,
         F: FnMut(Self::Item) -> Fut,
     {
-        settling("for_each_async", self, Awaiting::new(f))
+        Terminal::new("for_each_async", self, Awaiting::new(f))
     }
 
     /// Folds every item into one value, which is the sink's result.
@@ -95,7 +82,7 @@ pub trait SinkExt: Publisher + Sized {
 
     /// Gives all the items, and settles their receipts only if it does.
     ///
-    /// **Holds** at most `bound` items. One more is an error of the stage `collect`.
+    /// **Holds** at most `bound` items. One more fails the sink, as an overflow.
     ///
     /// ```
     /// # use dataflow_ops::prelude::*;
@@ -106,8 +93,7 @@ pub trait SinkExt: Publisher + Sized {
     /// ```
     #[doc(alias = "collectList", alias = "seq")]
     fn collect(self, bound: Capacity) -> Collecting<Self> {
-        let limited = Stepped::new("collect", self, AtMost::new(bound));
-        Terminal::new("collect", limited, Collect::new(bound))
+        Terminal::new("collect", self, Collect::new(bound))
     }
 
     /// Gives the first item, if there is one. It asks for no other, and **cancels** its input.
@@ -168,7 +154,7 @@ pub trait SinkExt: Publisher + Sized {
     where
         S: Sink<Self::Item, Error: Into<BoxError>>,
     {
-        settling("forward", self, Forward::new(unflushed, sink))
+        Terminal::new("forward", self, Forward::new(unflushed, sink))
     }
 
     /// Sends the items into a tokio channel. A receipt is settled once its item is in the channel.
@@ -189,7 +175,7 @@ pub trait SinkExt: Publisher + Sized {
     {
         // The channel's own error carries the item, which need not be `Sync`.
         let channel: Channel<_> = PollSender::new(sender).sink_map_err(|_| SendError(()));
-        settling("into_sender", self, Forward::new(Capacity::ONE, channel))
+        Terminal::new("into_sender", self, Forward::new(Capacity::ONE, channel))
     }
 
     /// Ends the stream in a [`Subscriber`], which states its own demand. The sink's result is the

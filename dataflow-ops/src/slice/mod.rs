@@ -7,7 +7,7 @@ use dataflow_core::{Publisher, Stepped};
 pub use steps::{Skip, SkipWhile, Take, TakeWhile};
 pub use until::TakeUntil;
 
-use crate::transform::{Pass, Watched};
+use crate::transform::Watched;
 
 /// Operators that keep one stretch of a stream.
 ///
@@ -61,7 +61,7 @@ pub trait SliceExt: Publisher + Sized {
     /// ```
     #[doc(alias = "takeUntilOther", alias = "takeWithin")]
     fn take_until<F: Future>(self, stop: F) -> Watched<Self, TakeUntil<F>> {
-        Watched::new("take_until", self, Pass, TakeUntil(Box::pin(stop)))
+        Watched::new("take_until", self, TakeUntil(Box::pin(stop)))
     }
 
     /// **Discards** the first `n` items, as `Filtered`.

@@ -2,25 +2,25 @@ use std::sync::Arc;
 use std::task::Context;
 
 use dataflow_core::{
-    Accept, Demand, Node, NodeId, Outcome, Plan, Progress, Publisher, Scope, Stage,
+    Accept, Demand, Input, Node, NodeId, Outcome, Plan, Progress, Publisher, Scope, Stage,
 };
 use parking_lot::Mutex;
 
-use super::relay::{Slot, relay};
+use super::isolate::{Slot, isolate};
 use super::restart::Origin;
 
 /// The input of [`restarting`](super::SuperviseExt::restarting), which outlives each run on it.
 #[must_use = "a publisher does nothing until a sink runs it"]
 pub struct Lent<P> {
-    /// The publisher, or how it ended. A run may move its share to another task.
-    input: Arc<Mutex<Result<P, Outcome>>>,
+    /// A run may move its share to another task.
+    input: Arc<Mutex<Input<P>>>,
     stage: Stage,
 }
 
-impl<P> Lent<P> {
+impl<P: Publisher> Lent<P> {
     pub(super) fn new(input: P) -> Self {
         Self {
-            input: Arc::new(Mutex::new(Ok(input))),
+            input: Arc::new(Mutex::new(Input::new(input))),
             stage: Stage::new("input"),
         }
     }
@@ -36,9 +36,7 @@ impl<P: Publisher> Origin for Lent<P> {
 
     fn begin(&mut self, scope: &mut Scope) {
         self.stage.start(scope);
-        if let Ok(input) = &mut *self.input.lock() {
-            input.start(scope);
-        }
+        self.input.lock().start(scope);
     }
 
     fn poll_end(&mut self, cx: &mut Context<'_>) -> Option<Outcome> {
@@ -62,22 +60,12 @@ impl<P: Publisher> Publisher for Lent<P> {
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Progress {
-        let mut input = self.input.lock();
-        let progress = match &mut *input {
-            Ok(input) => relay(input, &self.stage, cx, out),
-            Err(outcome) => Progress::Done(outcome.clone()),
-        };
-        if let Progress::Done(outcome) = &progress {
-            *input = Err(outcome.clone());
-        }
-        progress
+        isolate(&mut self.input.lock(), &self.stage, cx, out)
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
-        match &*self.input.lock() {
-            Ok(input) => input.describe(plan),
-            Err(_) => plan.add(Node::of(&self.stage)),
-        }
+        let input = self.input.lock().describe(plan);
+        input.unwrap_or_else(|| plan.add(Node::of(&self.stage)))
     }
 
     /// The input is started once, by the stage that lends it.

@@ -1,8 +1,8 @@
 //! Restarting what fails. Without this, an error or a panic ends the graph; a single stage can
 //! also [`skip_panics`](dataflow_core::Stepped::skip_panics).
 
+mod isolate;
 mod lent;
-mod relay;
 mod restart;
 
 use dataflow_core::Publisher;

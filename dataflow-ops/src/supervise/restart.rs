@@ -3,12 +3,12 @@ use std::task::Context;
 use std::time::Duration;
 
 use dataflow_core::{
-    Accept, Demand, Error, Node, NodeId, Outcome, Plan, Progress, Publisher, Reason, Scope,
+    Accept, Demand, Error, Input, Node, NodeId, Outcome, Plan, Progress, Publisher, Reason, Scope,
     Signals, Stage,
 };
 use tokio::time::{Instant, Sleep, sleep};
 
-use super::relay::relay;
+use super::isolate::isolate;
 use crate::resilience::Retry;
 
 /// Where a run's items come from.
@@ -46,7 +46,7 @@ type Observer = Box<dyn FnMut(&Error) + Send>;
 #[must_use = "a publisher does nothing until a sink runs it"]
 pub struct Restart<O, P, F> {
     /// The current run, or the backoff before the next.
-    run: Result<P, Pin<Box<Sleep>>>,
+    run: Result<Input<P>, Pin<Box<Sleep>>>,
     origin: O,
     factory: F,
     retry: Retry,
@@ -61,7 +61,7 @@ pub struct Restart<O, P, F> {
 impl<O: Origin, P: Publisher, F: FnMut(O) -> P> Restart<O, P, F> {
     pub(super) fn new(origin: O, retry: Retry, mut factory: F) -> Self {
         Self {
-            run: Ok(factory(origin.share())),
+            run: Ok(Input::new(factory(origin.share()))),
             origin,
             factory,
             retry,
@@ -106,7 +106,6 @@ impl<O: Origin, P: Publisher, F: FnMut(O) -> P> Restart<O, P, F> {
             .retry
             .backoff(self.failures)
             .ok_or_else(|| error.clone())?;
-        // First, so that the old run has let go of the origin.
         self.run = Err(Box::pin(sleep(backoff)));
         self.origin.poll_end(cx).unwrap_or(Ok(()))?;
         if let Some(observer) = &mut self.observer {
@@ -127,7 +126,7 @@ impl<O: Origin, P: Publisher, F: FnMut(O) -> P> Publisher for Restart<O, P, F> {
     ) -> Progress {
         loop {
             match &mut self.run {
-                Ok(run) => match relay(run, &self.stage, cx, out) {
+                Ok(run) => match isolate(run, &self.stage, cx, out) {
                     Progress::Done(Err(error)) => {
                         if let Err(error) = self.back_off(error, cx) {
                             return Progress::Done(Err(error));
@@ -142,7 +141,8 @@ impl<O: Origin, P: Publisher, F: FnMut(O) -> P> Publisher for Restart<O, P, F> {
                     if backoff.as_mut().poll(cx).is_pending() {
                         return Progress::Pending;
                     }
-                    self.run = Ok(self.stage.guard(|| (self.factory)(self.origin.share())));
+                    let run = self.stage.guard(|| (self.factory)(self.origin.share()));
+                    self.run = Ok(Input::new(run));
                     self.start_run();
                 }
             }
@@ -150,7 +150,7 @@ impl<O: Origin, P: Publisher, F: FnMut(O) -> P> Publisher for Restart<O, P, F> {
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
-        let run = self.run.as_ref().ok().map(|run| run.describe(plan));
+        let run = self.run.as_ref().ok().and_then(|run| run.describe(plan));
         plan.add(Node::of(&self.stage).after(run).losing(Reason::Failed))
     }
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use dataflow_core::Receipt;
+use dataflow_core::{Claiming, Receipt};
 use parking_lot::Mutex;
 
 /// The receipt of a [`ProbePublisher`](super::ProbePublisher), which counts its shares.
@@ -69,6 +69,8 @@ impl Receipt for Claim {
         self.close(false);
     }
 }
+
+impl Claiming for Claim {}
 
 impl Drop for Claim {
     fn drop(&mut self) {

@@ -6,18 +6,18 @@ use tokio::time::{Sleep, sleep};
 
 /// A timer that can be set again without allocating, and keeps no waker while it is not set.
 #[derive(Debug)]
-pub(super) struct Alarm(Pin<Box<Option<Sleep>>>);
+pub(crate) struct Alarm(Pin<Box<Option<Sleep>>>);
 
 impl Alarm {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(Box::pin(None))
     }
 
-    pub(super) fn is_set(&self) -> bool {
+    pub(crate) fn is_set(&self) -> bool {
         self.0.is_some()
     }
 
-    pub(super) fn set(&mut self, delay: Duration) {
+    pub(crate) fn set(&mut self, delay: Duration) {
         // `sleep` copes with a delay too long to add to the clock.
         let fresh = sleep(delay);
         match self.0.as_mut().as_pin_mut() {
@@ -27,12 +27,12 @@ impl Alarm {
         }
     }
 
-    pub(super) fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.0.set(None);
     }
 
     /// True once for each time that it goes off. Until then it will wake the task.
-    pub(super) fn poll_rung(&mut self, cx: &mut Context<'_>) -> bool {
+    pub(crate) fn poll_rung(&mut self, cx: &mut Context<'_>) -> bool {
         let timer = self.0.as_mut().as_pin_mut();
         let has_rung = timer.is_some_and(|timer| timer.poll(cx).is_ready());
         if has_rung {

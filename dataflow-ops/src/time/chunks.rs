@@ -2,10 +2,10 @@ use std::mem::{replace, take};
 use std::task::Context;
 use std::time::Duration;
 
-use dataflow_core::{BoxError, Capacity, Node, Outcome, Receipt, Scope, Stage};
+use dataflow_core::{Capacity, Node, Outcome, Receipt, Stage};
 
 use super::alarm::Alarm;
-use crate::transform::{Burst, Holder};
+use crate::transform::{Burst, Holder, Put};
 
 /// See [`chunks`](super::TimeExt::chunks), [`chunks_timeout`](super::TimeExt::chunks_timeout) and
 /// [`ready_chunks`](super::TimeExt::ready_chunks).
@@ -59,14 +59,14 @@ impl<T, R: Receipt> Holder<T, R> for Chunks<T, R> {
     }
 
     #[inline(always)]
-    fn put(&mut self, item: T, receipt: R, _: &Stage) -> Outcome {
+    fn put(&mut self, item: T, receipt: R, _: &Stage) -> Put<T, R> {
         self.items.push(item);
         self.receipt.join(receipt);
-        Ok(())
+        Put::Kept
     }
 
     #[inline]
-    fn refresh(&mut self, cx: &mut Context<'_>, burst: Burst) -> Result<(), BoxError> {
+    fn refresh(&mut self, cx: &mut Context<'_>, burst: Burst, _: &Stage) -> Outcome {
         if self.items.is_empty() {
             return Ok(());
         }
@@ -95,11 +95,11 @@ impl<T, R: Receipt> Holder<T, R> for Chunks<T, R> {
     }
 
     #[inline]
-    fn take(&mut self) -> Option<(Vec<T>, R)> {
+    fn take(&mut self) -> (Vec<T>, R) {
         self.is_due = false;
         // Sized like this one, so that a generous bound costs nothing until chunks fill it.
         let next = Vec::with_capacity(self.items.len());
-        Some((replace(&mut self.items, next), take(&mut self.receipt)))
+        (replace(&mut self.items, next), take(&mut self.receipt))
     }
 
     fn held(&self) -> usize {
@@ -110,7 +110,11 @@ impl<T, R: Receipt> Holder<T, R> for Chunks<T, R> {
         node.holding::<T>(self.size.get())
     }
 
-    fn start(&mut self, scope: &Scope) {
-        self.fills_without_demand = matches!(self.cut, Cut::After(..)) && !scope.is_conflated();
+    fn start(&mut self, is_conflated: bool) {
+        self.fills_without_demand = matches!(self.cut, Cut::After(..)) && !is_conflated;
+    }
+
+    fn abandon(&mut self) -> impl Iterator<Item = T> {
+        self.items.drain(..)
     }
 }

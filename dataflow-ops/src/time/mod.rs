@@ -1,6 +1,6 @@
 //! Operators that batch items, or go by the clock.
 
-mod alarm;
+pub(crate) mod alarm;
 mod chunks;
 mod newest;
 mod timeout;
@@ -16,7 +16,7 @@ use dataflow_core::{Capacity, Publisher, kind};
 pub use newest::Newest;
 use newest::Rhythm;
 use timeout::Counting;
-pub use timeout::{Deadline, Pulse, TimedOut};
+pub use timeout::{Deadline, TimedOut};
 pub use windows::{Tumbling, Window, Windows};
 
 use crate::transform::{Holding, Watched};
@@ -30,7 +30,7 @@ type Windowed<P, K, A, S, F, G> = Holding<P, Windows<K, A, <P as Publisher>::Rec
 /// Unless it says otherwise, each **emits** only against demand, however overdue its timer is,
 /// **backpressures** and **cancels** when downstream does, **completes** or fails with its input
 /// once it has emitted what it holds, and **discards** nothing. A batch carries the receipts of
-/// all its items.
+/// all its items. [`on_discard`](Holding::on_discard) shows what is given up.
 pub trait TimeExt: Publisher + Sized {
     /// Gathers items into chunks of `size`. The last may be shorter, but none is empty.
     ///
@@ -150,8 +150,12 @@ pub trait TimeExt: Publisher + Sized {
     /// assert_eq!(error.to_string(), "`timeout` failed: no item for 5s");
     /// # Ok(()) }
     /// ```
-    fn timeout(self, limit: Duration) -> Watched<Self, Deadline, Pulse> {
-        Deadline::watch("timeout", self, limit, Counting::WhileDemanded)
+    fn timeout(self, limit: Duration) -> Watched<Self, Deadline> {
+        Watched::new(
+            "timeout",
+            self,
+            Deadline::new(limit, Counting::WhileDemanded),
+        )
     }
 
     /// Fails with [`TimedOut`] when no item has passed for `limit`, be it that the source is silent
@@ -173,8 +177,8 @@ pub trait TimeExt: Publisher + Sized {
     /// # Ok(()) }
     /// ```
     #[doc(alias = "idleTimeout")]
-    fn idle_timeout(self, limit: Duration) -> Watched<Self, Deadline, Pulse> {
-        Deadline::watch("idle_timeout", self, limit, Counting::Always)
+    fn idle_timeout(self, limit: Duration) -> Watched<Self, Deadline> {
+        Watched::new("idle_timeout", self, Deadline::new(limit, Counting::Always))
     }
 
     /// Folds each key's items into back-to-back windows of event time.

@@ -1,13 +1,12 @@
-use std::mem::take;
 use std::task::Context;
 use std::time::Duration;
 
-use dataflow_core::{BoxError, Node, Outcome, Reason, Receipt, Stage};
+use dataflow_core::{Node, Outcome, Reason, Stage};
 use tokio::time::Instant;
 
 use super::alarm::Alarm;
 use super::since_multiple;
-use crate::transform::{Burst, Holder};
+use crate::transform::{Burst, Holder, Put};
 
 /// See [`sample`](super::TimeExt::sample) and [`debounce`](super::TimeExt::debounce).
 #[derive(Debug)]
@@ -18,7 +17,6 @@ pub struct Newest<T, R> {
     origin: Option<Instant>,
     alarm: Alarm,
     is_due: bool,
-    superseded: u64,
 }
 
 /// When the held item is due.
@@ -36,12 +34,11 @@ impl<T, R> Newest<T, R> {
             origin: None,
             alarm: Alarm::new(),
             is_due: false,
-            superseded: 0,
         }
     }
 }
 
-impl<T, R: Receipt> Holder<T, R> for Newest<T, R> {
+impl<T, R> Holder<T, R> for Newest<T, R> {
     type Out = T;
 
     #[inline(always)]
@@ -50,16 +47,14 @@ impl<T, R: Receipt> Holder<T, R> for Newest<T, R> {
     }
 
     #[inline(always)]
-    fn put(&mut self, item: T, receipt: R, _: &Stage) -> Outcome {
-        if let Some((older, receipt)) = self.held.replace((item, receipt)) {
-            self.superseded += 1;
-            drop(older);
-            receipt.settle();
+    fn put(&mut self, item: T, receipt: R, _: &Stage) -> Put<T, R> {
+        match self.held.replace((item, receipt)) {
+            Some((older, receipt)) => Put::Discard(older, receipt, Reason::Superseded),
+            None => Put::Kept,
         }
-        Ok(())
     }
 
-    fn refresh(&mut self, cx: &mut Context<'_>, burst: Burst) -> Result<(), BoxError> {
+    fn refresh(&mut self, cx: &mut Context<'_>, burst: Burst, _: &Stage) -> Outcome {
         let origin = *self.origin.get_or_insert_with(Instant::now);
         match self.rhythm {
             _ if burst.is_last => {
@@ -84,9 +79,9 @@ impl<T, R: Receipt> Holder<T, R> for Newest<T, R> {
         self.is_due
     }
 
-    fn take(&mut self) -> Option<(T, R)> {
+    fn take(&mut self) -> (T, R) {
         self.is_due = false;
-        self.held.take()
+        self.held.take().expect("only an item can be due")
     }
 
     fn held(&self) -> usize {
@@ -97,7 +92,7 @@ impl<T, R: Receipt> Holder<T, R> for Newest<T, R> {
         node.holding::<T>(1).losing(Reason::Superseded)
     }
 
-    fn count_discards(&mut self, stage: &Stage) {
-        stage.count(Reason::Superseded, take(&mut self.superseded));
+    fn abandon(&mut self) -> impl Iterator<Item = T> {
+        self.held.take().into_iter().map(|(item, _)| item)
     }
 }

@@ -1,13 +1,10 @@
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 use std::task::Context;
 use std::time::Duration;
 
-use dataflow_core::{Outcome, Publisher, Stage, Step, Verdict};
+use dataflow_core::{Progress, Stage};
 
 use super::alarm::Alarm;
-use crate::transform::{Watched, Watcher};
+use crate::transform::Watcher;
 
 /// The cause of the error of [`timeout`](super::TimeExt::timeout) and
 /// [`idle_timeout`](super::TimeExt::idle_timeout), with the limit that was reached.
@@ -15,27 +12,12 @@ use crate::transform::{Watched, Watcher};
 #[error("no item for {0:?}")]
 pub struct TimedOut(pub Duration);
 
-/// The step that tells a [`Deadline`] of passing items, with one plain store for each. Both are in
-/// one task: the flag is atomic only so that they can be sent to another.
-#[derive(Clone, Debug, Default)]
-pub struct Pulse(Arc<AtomicBool>);
-
-impl<T> Step<T> for Pulse {
-    type Out = T;
-
-    #[inline(always)]
-    fn push(&mut self, item: T) -> Verdict<T, T> {
-        self.0.store(true, Relaxed);
-        Verdict::Emit(item)
-    }
-}
-
 /// See [`timeout`](super::TimeExt::timeout) and [`idle_timeout`](super::TimeExt::idle_timeout).
 #[derive(Debug)]
 pub struct Deadline {
     limit: Duration,
     counting: Counting,
-    pulse: Pulse,
+    had_items: bool,
     alarm: Alarm,
 }
 
@@ -47,32 +29,40 @@ pub(super) enum Counting {
 }
 
 impl Deadline {
-    pub(super) fn watch<P: Publisher>(
-        name: &'static str,
-        input: P,
-        limit: Duration,
-        counting: Counting,
-    ) -> Watched<P, Self, Pulse> {
-        let pulse = Pulse::default();
-        let deadline = Self {
+    pub(super) fn new(limit: Duration, counting: Counting) -> Self {
+        Self {
             limit,
             counting,
-            pulse: pulse.clone(),
+            had_items: false,
             alarm: Alarm::new(),
-        };
-        Watched::new(name, input, pulse, deadline)
+        }
     }
 }
 
 impl Watcher for Deadline {
-    fn after(&mut self, cx: &mut Context<'_>, has_demand: bool, stage: &Stage) -> Option<Outcome> {
+    #[inline(always)]
+    fn passing(&mut self) {
+        self.had_items = true;
+    }
+
+    fn paused(
+        &mut self,
+        cx: &mut Context<'_>,
+        progress: Progress,
+        has_demand: bool,
+        stage: &Stage,
+    ) -> Progress {
         if !has_demand && self.counting == Counting::WhileDemanded {
             self.alarm.clear();
-        } else if self.pulse.0.load(Relaxed) || !self.alarm.is_set() {
-            self.pulse.0.store(false, Relaxed);
+            // Even with a silent input it needs a poll when demand comes, to start the clock.
+            return Progress::Full;
+        }
+        if std::mem::take(&mut self.had_items) || !self.alarm.is_set() {
             self.alarm.set(self.limit);
         }
-        let has_rung = self.alarm.poll_rung(cx);
-        has_rung.then(|| Err(stage.error(TimedOut(self.limit))))
+        if self.alarm.poll_rung(cx) {
+            return Progress::Done(Err(stage.error(TimedOut(self.limit))));
+        }
+        progress
     }
 }

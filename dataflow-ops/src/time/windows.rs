@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
-use std::mem::take;
 use std::ops::Range;
 use std::task::Context;
 use std::time::Duration;
 
 use dataflow_core::policy::Overflow;
-use dataflow_core::{BoxError, Capacity, Error, ErrorKind, Node, Outcome, Reason, Receipt, Stage};
+use dataflow_core::{Capacity, Error, ErrorKind, Node, Outcome, Reason, Receipt, Stage};
 
 use super::since_multiple;
-use crate::transform::{Burst, FifoMap, Holder};
+use crate::transform::{Burst, FifoMap, Holder, Put};
 
 /// The shape of [`tumbling_windows`](super::TimeExt::tumbling_windows).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,8 +68,6 @@ pub struct Windows<K, A, R, S, F, G> {
     /// The span of the last item, which saves most items a division.
     span: Range<Duration>,
     has_ended: bool,
-    expired: u64,
-    overflowed: u64,
     stamp: S,
     first: F,
     add: G,
@@ -97,8 +94,6 @@ impl<K: Hash + Eq, A, R: Receipt, S, F, G> Windows<K, A, R, S, F, G> {
             watermark: Duration::ZERO,
             span: shape.starting_at(Duration::ZERO),
             has_ended: false,
-            expired: 0,
-            overflowed: 0,
             stamp,
             first,
             add,
@@ -131,7 +126,7 @@ impl<K: Hash + Eq, A, R: Receipt, S, F, G> Windows<K, A, R, S, F, G> {
             Overflow::DropNewest => Ok(false),
             Overflow::DropOldest => {
                 let (_, _, dropped) = self.open.pop_earliest().expect("it is full");
-                self.overflowed += dropped.items as u64;
+                stage.count(Reason::Overflow, dropped.items as u64);
                 drop(dropped.value);
                 dropped.receipt.settle();
                 Ok(true)
@@ -164,38 +159,35 @@ where
     }
 
     #[inline]
-    fn put(&mut self, item: T, receipt: R, stage: &Stage) -> Outcome {
+    fn put(&mut self, item: T, receipt: R, stage: &Stage) -> Put<T, R> {
         let (key, time) = (self.stamp)(&item);
         self.advance_to(time);
         if self.span.end <= self.watermark {
-            self.expired += 1;
-        } else if let Some(window) = self.open.get_mut(self.span.start, &key) {
+            return Put::Discard(item, receipt, Reason::Expired);
+        }
+        if let Some(window) = self.open.get_mut(self.span.start, &key) {
             (self.add)(&mut window.value, item);
             window.receipt.join(receipt);
             window.items += 1;
             self.open.items += 1;
-            return Ok(());
-        } else if self.make_room(stage)? {
-            let value = (self.first)(item);
-            self.open.insert(
-                self.span.start,
-                key,
-                Folded {
-                    value,
+            return Put::Kept;
+        }
+        match self.make_room(stage) {
+            Ok(true) => {
+                let window = Folded {
+                    value: (self.first)(item),
                     receipt,
                     items: 1,
-                },
-            );
-            return Ok(());
-        } else {
-            self.overflowed += 1;
+                };
+                self.open.insert(self.span.start, key, window);
+                Put::Kept
+            }
+            Ok(false) => Put::Discard(item, receipt, Reason::Overflow),
+            Err(error) => Put::Fail(error),
         }
-        drop(item);
-        receipt.settle();
-        Ok(())
     }
 
-    fn refresh(&mut self, _: &mut Context<'_>, burst: Burst) -> Result<(), BoxError> {
+    fn refresh(&mut self, _: &mut Context<'_>, burst: Burst, _: &Stage) -> Outcome {
         self.has_ended = burst.is_last;
         Ok(())
     }
@@ -204,19 +196,16 @@ where
         self.has_closed_window() || (self.has_ended && self.open.len > 0)
     }
 
-    fn take(&mut self) -> Option<(Window<K, A>, R)> {
+    fn take(&mut self) -> (Window<K, A>, R) {
         let is_partial = !self.has_closed_window();
-        let (start, key, Folded { value, receipt, .. }) = self.open.pop_earliest()?;
-        let span = self.shape.starting_at(start);
-        Some((
-            Window {
-                key,
-                span,
-                value,
-                is_partial,
-            },
-            receipt,
-        ))
+        let (start, key, folded) = self.open.pop_earliest().expect("it is ready");
+        let window = Window {
+            key,
+            span: self.shape.starting_at(start),
+            value: folded.value,
+            is_partial,
+        };
+        (window, folded.receipt)
     }
 
     fn held(&self) -> usize {
@@ -230,11 +219,6 @@ where
             Overflow::Fail => node,
             _ => node.losing(Reason::Overflow),
         }
-    }
-
-    fn count_discards(&mut self, stage: &Stage) {
-        stage.count(Reason::Expired, take(&mut self.expired));
-        stage.count(Reason::Overflow, take(&mut self.overflowed));
     }
 }
 

@@ -1,6 +1,6 @@
 use std::hash::Hash;
 
-use dataflow_core::{Capacity, Step, Verdict};
+use dataflow_core::{Capacity, Node, Step, Verdict};
 
 use super::FifoMap;
 
@@ -21,9 +21,8 @@ impl<T: Clone + PartialEq> Step<T> for Distinct<T> {
         Verdict::Emit(item)
     }
 
-    #[inline(always)]
-    fn holds(&self) -> usize {
-        1
+    fn describe(&self, node: Node) -> Node {
+        node.holding::<T>(1)
     }
 }
 
@@ -54,8 +53,8 @@ impl<T, K: Hash + Eq, V: PartialEq, F: FnMut(&T) -> (K, V)> Step<T> for Distinct
         Verdict::Emit(item)
     }
 
-    #[inline(always)]
-    fn holds(&self) -> usize {
-        self.keys.get()
+    fn describe(&self, node: Node) -> Node {
+        // An entry, and its place in the index.
+        node.holding::<((K, V), usize)>(self.keys.get())
     }
 }

@@ -1,84 +1,111 @@
-use std::mem::take;
+use std::ops::ControlFlow;
 use std::task::Context;
 
-use dataflow_core::{BoxError, Node, Outcome, Reason, Receipt, Stage};
+use dataflow_core::{
+    Accept, Demand, Input, Node, NodeId, Permit, Plan, Progress, Publisher, Reason, Receipt, Scope,
+    Stage,
+};
 
-use super::{Burst, Holder};
+use super::Books;
 
 /// See [`flat_map`](super::TransformExt::flat_map).
-pub struct FlatMap<F, I: IntoIterator, R> {
+#[must_use = "a publisher does nothing until a sink runs it"]
+pub struct FlatMap<P: Publisher, I: IntoIterator, F> {
+    input: Input<P>,
     expand: F,
-    current: Option<I::IntoIter>,
-    /// Each result gets a share. This one is kept until there are no more.
-    receipt: R,
-    has_emitted: bool,
-    filtered: u64,
+    /// The results for which there were no permits, and their item's receipt.
+    rest: Option<(I::IntoIter, P::Receipt)>,
+    books: Books,
 }
 
-impl<F, I: IntoIterator, R: Receipt> FlatMap<F, I, R> {
-    pub(super) fn new(expand: F) -> Self {
+impl<P: Publisher, I: IntoIterator, F> FlatMap<P, I, F> {
+    pub(super) fn new(input: P, expand: F) -> Self {
         Self {
+            input: Input::new(input),
             expand,
-            current: None,
-            receipt: R::default(),
-            has_emitted: false,
-            filtered: 0,
+            rest: None,
+            books: Books::new("flat_map"),
         }
     }
 }
 
-impl<T, R: Receipt, I: IntoIterator, F: FnMut(T) -> I> Holder<T, R> for FlatMap<F, I, R> {
-    type Out = I::Item;
-
-    #[inline(always)]
-    fn room(&self, has_demand: bool) -> usize {
-        usize::from(has_demand && self.current.is_none())
-    }
-
-    #[inline(always)]
-    fn put(&mut self, item: T, receipt: R, _: &Stage) -> Outcome {
-        self.current = Some((self.expand)(item).into_iter());
-        (self.receipt, self.has_emitted) = (receipt, false);
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn refresh(&mut self, _: &mut Context<'_>, _: Burst) -> Result<(), BoxError> {
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn is_ready(&self) -> bool {
-        self.current.is_some()
-    }
-
-    #[inline(always)]
-    fn take(&mut self) -> Option<(I::Item, R)> {
-        let results = self.current.as_mut()?;
-        let Some(result) = results.next() else {
-            self.current = None;
-            self.filtered += u64::from(!self.has_emitted);
-            take(&mut self.receipt).settle();
-            return None;
-        };
+/// Emits `results`, each with a share of `receipt`, and gives back what it had no permits for.
+#[inline(always)]
+fn emit_all<I: Iterator, R: Receipt, S: Accept<I::Item, R>>(
+    (mut results, mut receipt): (I, R),
+    mut permit: Permit<'_, S>,
+    books: &mut Books,
+    mut has_emitted: bool,
+) -> Option<(I, R)> {
+    while let Some(result) = books.stage.guard_item(|| results.next()) {
         // Seeing the end now lets the receipt settle, and the stream complete, with no more demand.
         if results.size_hint().1 == Some(0) {
-            self.current = None;
-            return Some((result, take(&mut self.receipt)));
+            drop(results);
+            permit.emit(result, receipt);
+            return None;
         }
-        self.has_emitted = true;
-        Some((result, self.receipt.split()))
+        has_emitted = true;
+        match permit.emit_and_renew(result, receipt.split()) {
+            Some(next) => permit = next,
+            None => return Some((results, receipt)),
+        }
+    }
+    if !has_emitted {
+        books.discard(Reason::Filtered);
+    }
+    drop(results);
+    receipt.settle();
+    None
+}
+
+impl<P: Publisher, I: IntoIterator, F: FnMut(P::Item) -> I> Publisher for FlatMap<P, I, F> {
+    type Item = I::Item;
+    type Receipt = P::Receipt;
+
+    #[inline]
+    fn poll_emit<S: Accept<I::Item, P::Receipt>>(
+        &mut self,
+        cx: &mut Context<'_>,
+        out: &mut Demand<S>,
+    ) -> Progress {
+        let (rest, books) = (&mut self.rest, &mut self.books);
+        if let Some(permit) = out.permit()
+            && let Some(unfinished) = rest.take()
+        {
+            books.held = 0;
+            *rest = emit_all(unfinished, permit, books, true);
+        }
+        let progress = if rest.is_some() {
+            self.input.attend(cx, out)
+        } else {
+            self.input.relay(cx, out, |item, receipt, permit| {
+                let results = books.stage.guard_item(|| (self.expand)(item).into_iter());
+                *rest = emit_all((results, receipt), permit, books, false);
+                match rest {
+                    Some(_) => ControlFlow::Break(()),
+                    None => ControlFlow::Continue(()),
+                }
+            })
+        };
+        books.held = usize::from(rest.is_some());
+        books.post();
+        match rest {
+            Some(_) => self.input.conclude(true, Progress::Full),
+            None => progress,
+        }
     }
 
-    fn held(&self) -> usize {
-        usize::from(self.current.is_some())
+    fn describe(&self, plan: &mut Plan) -> NodeId {
+        let node = Node::of(&self.books.stage).after(self.input.describe(plan));
+        plan.add(node.holding::<I::IntoIter>(1))
     }
 
-    fn describe(&self, node: Node) -> Node {
-        node.holding::<I::IntoIter>(1)
+    fn start(&mut self, scope: &mut Scope) {
+        self.input.start(scope);
+        self.books.stage.start(scope);
     }
 
-    fn count_discards(&mut self, stage: &Stage) {
-        stage.count(Reason::Filtered, take(&mut self.filtered));
+    fn stage(&mut self) -> &mut Stage {
+        &mut self.books.stage
     }
 }

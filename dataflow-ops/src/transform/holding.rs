@@ -1,16 +1,18 @@
 //! Operators that keep items between polls, and the one adapter that makes them publishers.
 
-use std::task::{Context, Poll};
+use std::task::Context;
 
 use dataflow_core::{
-    Accept, BoxError, Demand, Error, Input, Name, Node, NodeId, Outcome, Plan, Progress, Publisher,
-    Reason, Scope, Signals, Stage,
+    Accept, Demand, Error, Input, Name, Node, NodeId, Outcome, Plan, Progress, Publisher, Reason,
+    Receipt, Scope, Stage,
 };
+
+use super::{Books, Hook};
 
 /// An operator that emits at a time of its own choosing, which a [`Step`](crate::Step) cannot.
 ///
-/// [`Holding`] does the rest: demand, the budget, the order of errors, and naming the stage in an
-/// error or a panic. Receipts, of type `R`, are the holder's own job.
+/// [`Holding`] does the rest: demand, the budget, discards, the order of errors, and naming the
+/// stage in a panic. The receipts of what it keeps, of type `R`, are the holder's own job.
 pub trait Holder<In, R> {
     /// What it emits.
     type Out;
@@ -18,19 +20,18 @@ pub trait Holder<In, R> {
     /// How many more items it takes, given whether downstream wants any.
     fn room(&self, has_demand: bool) -> usize;
 
-    /// Takes one item. An error cancels the input, and follows what is held.
-    fn put(&mut self, item: In, receipt: R, stage: &Stage) -> Outcome;
+    /// Takes one item.
+    fn put(&mut self, item: In, receipt: R, stage: &Stage) -> Put<In, R>;
 
     /// Polls its timers and futures after each burst, even an empty one. An error ends the stream
     /// at once.
-    fn refresh(&mut self, cx: &mut Context<'_>, burst: Burst) -> Result<(), BoxError>;
+    fn refresh(&mut self, cx: &mut Context<'_>, burst: Burst, stage: &Stage) -> Outcome;
 
-    /// Whether it has a use for a permit. Once its input has ended, it must get there for all that
-    /// it holds.
+    /// Whether it has a result. Once its input has ended, it must get there for all that it holds.
     fn is_ready(&self) -> bool;
 
-    /// Gives its next result, or finds that it has none and stops being ready.
-    fn take(&mut self) -> Option<(Self::Out, R)>;
+    /// Gives its next result. Called only while it is ready.
+    fn take(&mut self) -> (Self::Out, R);
 
     /// The items of its input that it has not finished with.
     fn held(&self) -> usize;
@@ -39,18 +40,26 @@ pub trait Holder<In, R> {
     fn describe(&self, node: Node) -> Node;
 
     /// Called once, after its input has started.
-    fn start(&mut self, _: &Scope) {}
+    fn start(&mut self, _is_conflated: bool) {}
 
-    /// Counts what it has discarded since the last call.
-    fn count_discards(&mut self, _: &Stage) {}
-
-    /// Called when its input has completed and nothing is held.
-    fn poll_close(&mut self, _: &mut Context<'_>) -> Poll<Result<(), BoxError>> {
-        Poll::Ready(Ok(()))
+    /// Gives up the held items that still exist, for a discard hook, when it is cancelled.
+    fn abandon(&mut self) -> impl Iterator<Item = In> {
+        std::iter::empty()
     }
 }
 
-/// What came of polling a [`Holder`]'s input.
+/// What a [`Holder`] made of an item.
+#[derive(Debug)]
+pub enum Put<In, R> {
+    /// It is held.
+    Kept,
+    /// This item is given up: the new one, or one that it replaces.
+    Discard(In, R, Reason),
+    /// The input is cancelled, and this error follows what is held.
+    Fail(Error),
+}
+
+/// What came of polling an operator's input.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Burst {
@@ -63,13 +72,12 @@ pub struct Burst {
 }
 
 /// A publisher followed by a [`Holder`].
-#[derive(Debug)]
 #[must_use = "a publisher does nothing until a sink runs it"]
 pub struct Holding<P: Publisher, H: Holder<P::Item, P::Receipt>> {
     input: Input<P>,
     holder: H,
-    stage: Stage,
-    signals: Signals,
+    hook: Option<Hook<P::Item>>,
+    books: Books,
 }
 
 impl<P: Publisher, H: Holder<P::Item, P::Receipt>> Holding<P, H> {
@@ -78,46 +86,57 @@ impl<P: Publisher, H: Holder<P::Item, P::Receipt>> Holding<P, H> {
         Self {
             input: Input::new(input),
             holder,
-            stage: Stage::new(name),
-            signals: Signals::default(),
+            hook: None,
+            books: Books::new(name),
         }
     }
 
+    /// Gives `hook` each item that this stage discards, or holds when it is cancelled, unless that
+    /// has been folded into something else.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # use std::time::Duration;
+    /// # #[tokio::main] async fn main() -> Result<(), Error> {
+    /// let (report, skipped) = std::sync::mpsc::sync_channel(8);
+    /// let sampled = from_iter(1..=3).sample(Duration::from_secs(60));
+    /// sampled.on_discard(move |n, _| report.send(n).unwrap()).count().await?;
+    /// assert_eq!(Vec::from_iter(skipped), [1, 2]);
+    /// # Ok(()) }
+    /// ```
+    pub fn on_discard(mut self, hook: impl FnMut(P::Item, Reason) + Send + 'static) -> Self {
+        self.hook = Some(Box::new(hook));
+        self
+    }
+
+    /// Polls the input and then the holder, and says whether the input has more than it had room for.
     #[inline]
-    fn fill<S>(&mut self, cx: &mut Context<'_>, out: &mut Demand<S>, has_demand: bool) -> Burst {
+    fn fill<S>(
+        &mut self,
+        cx: &mut Context<'_>,
+        out: &mut Demand<S>,
+        has_demand: bool,
+    ) -> Result<bool, Error> {
         let mut intake = Intake {
             holder: &mut self.holder,
-            stage: &self.stage,
+            hook: &mut self.hook,
+            books: &mut self.books,
             has_demand,
             had_items: false,
             failure: None,
         };
-        self.input.pull(cx, out, &mut intake);
+        let is_held_back = matches!(self.input.pull(cx, out, &mut intake), Progress::Full);
         if let Some(error) = intake.failure {
-            self.stage.count(Reason::Failed, 1);
             self.input.end(Err(error));
         }
-        Burst {
+        let burst = Burst {
             had_items: intake.had_items,
             was_cut_short: out.is_spent(),
             is_last: self.input.outcome().is_some(),
-        }
-    }
-
-    /// How a poll ends, if the stream does not end with it.
-    fn finish_or(&mut self, cx: &mut Context<'_>, waiting: Progress) -> Progress {
-        match (self.input.outcome(), self.holder.held()) {
-            (Some(Ok(())), 0) => match self.stage.guard(|| self.holder.poll_close(cx)) {
-                Poll::Ready(closed) => Progress::Done(closed.map_err(|e| self.stage.error(e))),
-                Poll::Pending => Progress::Pending,
-            },
-            (Some(Err(error)), 0) => Progress::Done(Err(error.clone())),
-            (Some(Err(error)), _) => {
-                self.signals.fail(error);
-                waiting
-            }
-            _ => waiting,
-        }
+        };
+        let stage = &self.books.stage;
+        stage.guard(|| self.holder.refresh(cx, burst, stage))?;
+        Ok(is_held_back)
     }
 }
 
@@ -131,68 +150,64 @@ impl<P: Publisher, H: Holder<P::Item, P::Receipt>> Publisher for Holding<P, H> {
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Progress {
-        // Each round but the last finishes with an item or emits one, so the budget bounds them.
-        let waiting = 'rounds: loop {
+        // Each round but the last emits an item, so the budget bounds them.
+        let paused = 'rounds: loop {
             let has_demand = out.room() > 0;
-            let burst = self.fill(cx, out, has_demand);
-            if let Err(cause) = self.stage.guard(|| self.holder.refresh(cx, burst)) {
-                return Progress::Done(Err(self.stage.error(cause)));
-            }
-            if !self.holder.is_ready() {
-                break if has_demand {
-                    Progress::Pending
-                } else {
-                    Progress::Full
-                };
+            match self.fill(cx, out, has_demand) {
+                Err(error) => return Progress::Done(Err(error)),
+                Ok(_) if self.holder.is_ready() => {}
+                Ok(true) if !has_demand => break Progress::Full,
+                Ok(_) => break Progress::Pending,
             }
             while self.holder.is_ready() {
                 let Some(permit) = out.permit() else {
                     break 'rounds Progress::Full;
                 };
-                if let Some((result, receipt)) = self.stage.guard(|| self.holder.take()) {
-                    permit.emit(result, receipt);
-                }
+                let (result, receipt) = self.books.stage.guard(|| self.holder.take());
+                permit.emit(result, receipt);
             }
         };
-        self.holder.count_discards(&self.stage);
-        self.finish_or(cx, waiting)
+        self.books.post();
+        self.input.conclude(self.holder.held() > 0, paused)
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
-        let input = self.input.describe(plan);
-        plan.add(self.holder.describe(Node::of(&self.stage).after(input)))
+        let node = Node::of(&self.books.stage).after(self.input.describe(plan));
+        plan.add(self.holder.describe(node))
     }
 
     fn start(&mut self, scope: &mut Scope) {
         self.input.start(scope);
-        self.stage.start(scope);
-        self.holder.start(scope);
-        self.signals = scope.signals();
+        self.books.stage.start(scope);
+        self.holder.start(self.input.is_conflated());
     }
 
     fn stage(&mut self) -> &mut Stage {
-        &mut self.stage
+        &mut self.books.stage
     }
 }
 
 impl<P: Publisher, H: Holder<P::Item, P::Receipt>> Drop for Holding<P, H> {
     fn drop(&mut self) {
-        self.holder.count_discards(&self.stage);
-        let held = self.holder.held();
-        self.stage.count(Reason::Cancelled, held as u64);
+        self.books.held = self.holder.held();
+        if let Some(hook) = &mut self.hook {
+            let items = self.holder.abandon();
+            items.for_each(|item| hook(item, Reason::Cancelled));
+        }
     }
 }
 
 /// A holder as its input sees it during one burst.
-struct Intake<'a, H> {
+struct Intake<'a, T, H> {
     holder: &'a mut H,
-    stage: &'a Stage,
+    hook: &'a mut Option<Hook<T>>,
+    books: &'a mut Books,
     has_demand: bool,
     had_items: bool,
     failure: Option<Error>,
 }
 
-impl<T, R, H: Holder<T, R>> Accept<T, R> for Intake<'_, H> {
+impl<T, R: Receipt, H: Holder<T, R>> Accept<T, R> for Intake<'_, T, H> {
     #[inline(always)]
     fn room(&self) -> usize {
         match self.failure {
@@ -204,9 +219,16 @@ impl<T, R, H: Holder<T, R>> Accept<T, R> for Intake<'_, H> {
     #[inline(always)]
     fn accept(&mut self, item: T, receipt: R) {
         self.had_items = true;
-        let put = || self.holder.put(item, receipt, self.stage);
-        if let Err(error) = self.stage.guard_item(put) {
-            self.failure = Some(error);
+        let stage = &self.books.stage;
+        match stage.guard_item(|| self.holder.put(item, receipt, stage)) {
+            Put::Kept => {}
+            Put::Discard(item, receipt, reason) => {
+                self.books.give_up(item, receipt, reason, self.hook);
+            }
+            Put::Fail(error) => {
+                self.books.discard(Reason::Failed);
+                self.failure = Some(error);
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Operators that work item by item, fused into their task.
 
+mod books;
 mod distinct;
 mod fifo_map;
 mod flat_map;
@@ -9,13 +10,14 @@ mod watched;
 
 use std::hash::Hash;
 
+pub(crate) use books::{Books, Hook};
 use dataflow_core::{BoxError, Boxed, Capacity, Name, Publisher, Stepped};
 pub use distinct::{Distinct, DistinctBy};
 pub(crate) use fifo_map::FifoMap;
 pub use flat_map::FlatMap;
-pub use holding::{Burst, Holder, Holding};
+pub use holding::{Burst, Holder, Holding, Put};
 pub use steps::{Enumerate, Filter, FilterMap, Inspect, Map, Scan, TryMap};
-pub use watched::{Pass, Watched, Watcher};
+pub use watched::{Watched, Watcher};
 
 /// Operators that work item by item.
 ///
@@ -102,12 +104,12 @@ pub trait TransformExt: Publisher + Sized {
     /// # Ok(()) }
     /// ```
     #[doc(alias = "flatMapIterable", alias = "mapConcat")]
-    fn flat_map<I, F>(self, f: F) -> Holding<Self, FlatMap<F, I, Self::Receipt>>
+    fn flat_map<I, F>(self, f: F) -> FlatMap<Self, I, F>
     where
         I: IntoIterator,
         F: FnMut(Self::Item) -> I,
     {
-        Holding::new("flat_map", self, FlatMap::new(f))
+        FlatMap::new(self, f)
     }
 
     /// Applies `f` to each item and a state of its own, as [`Iterator::scan`] does.
@@ -224,12 +226,28 @@ pub trait TransformExt: Publisher + Sized {
     }
 
     /// Names the last stage, for errors, the plan and the ledger.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main] async fn main() {
+    /// let shares = from_iter([0]).map(|n| 100 / n).named("share");
+    /// assert_eq!(shares.count().await.unwrap_err().stage(), "share");
+    /// # }
+    /// ```
     fn named(mut self, name: impl Into<Name>) -> Self {
         self.stage().rename(name);
         self
     }
 
     /// Erases the type, at the cost of one virtual call for each item.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main] async fn main() -> Result<(), Error> {
+    /// let both = merge([once(1).boxed(), from_iter(2..=3).map(|n| n * 10).boxed()]);
+    /// assert_eq!(both.fold(0, |sum, n| sum + n).await?, 51);
+    /// # Ok(()) }
+    /// ```
     fn boxed(self) -> Boxed<Self::Item, Self::Receipt>
     where
         Self: Send + 'static,

@@ -1,92 +1,105 @@
 //! Operators that leave items alone and decide how the stream ends.
 
+use std::ops::ControlFlow;
 use std::task::Context;
 
 use dataflow_core::{
-    Accept, Demand, Name, NodeId, Outcome, Plan, Progress, Publisher, Scope, Stage, Step, Stepped,
-    Verdict,
+    Accept, Demand, Name, Node, NodeId, Outcome, Plan, Progress, Publisher, Scope, Stage,
 };
 
 /// An operator that can end the stream, or change how it ends. [`Watched`] makes it a publisher.
 pub trait Watcher {
+    /// Called once, to have `start_input` called in the scope that it wants.
+    fn start(&mut self, _: &Stage, scope: &mut Scope, start_input: impl FnOnce(&mut Scope)) {
+        start_input(scope);
+    }
+
     /// Called before each poll of the input, to end the stream without it.
     #[inline]
     fn before(&mut self, _: &mut Context<'_>) -> Option<Outcome> {
         None
     }
 
-    /// Called after each poll that leaves the input running, to end the stream.
+    /// Called for each item that passes.
+    #[inline(always)]
+    fn passing(&mut self) {}
+
+    /// Called after each poll that leaves the input running, to give the stream's progress for it.
     #[inline]
-    fn after(&mut self, _: &mut Context<'_>, _has_demand: bool, _: &Stage) -> Option<Outcome> {
-        None
+    fn paused(
+        &mut self,
+        _: &mut Context<'_>,
+        progress: Progress,
+        _has_demand: bool,
+        _: &Stage,
+    ) -> Progress {
+        progress
     }
 
     /// Gives the stream's outcome for that of the input.
     #[inline]
-    fn ended(&mut self, outcome: Outcome) -> Outcome {
+    fn ended(&mut self, outcome: Outcome, _: &Stage) -> Outcome {
         outcome
     }
 }
 
-/// A publisher followed by a [`Watcher`], and by a step through which that can see items pass.
+/// A publisher followed by a [`Watcher`].
+#[derive(Debug)]
 #[must_use = "a publisher does nothing until a sink runs it"]
-pub struct Watched<P: Publisher, W, S = Pass> {
-    input: Stepped<P, S>,
+pub struct Watched<P, W> {
+    input: P,
     watcher: W,
+    stage: Stage,
 }
 
-impl<P: Publisher, W: Watcher, S: Step<P::Item>> Watched<P, W, S> {
-    /// Puts `step` and `watcher` after `input`, as the stage called `name`.
-    pub fn new(name: impl Into<Name>, input: P, step: S, watcher: W) -> Self {
-        let input = Stepped::new(name, input, step);
-        Self { input, watcher }
+impl<P: Publisher, W: Watcher> Watched<P, W> {
+    /// Puts `watcher` after `input`, as the stage called `name`.
+    pub fn new(name: impl Into<Name>, input: P, watcher: W) -> Self {
+        Self {
+            input,
+            watcher,
+            stage: Stage::new(name),
+        }
     }
 }
 
-impl<P: Publisher, W: Watcher, S: Step<P::Item>> Publisher for Watched<P, W, S> {
-    type Item = S::Out;
+impl<P: Publisher, W: Watcher> Publisher for Watched<P, W> {
+    type Item = P::Item;
     type Receipt = P::Receipt;
 
     #[inline(always)]
-    fn poll_emit<A: Accept<S::Out, P::Receipt>>(
+    fn poll_emit<S: Accept<P::Item, P::Receipt>>(
         &mut self,
         cx: &mut Context<'_>,
-        out: &mut Demand<A>,
+        out: &mut Demand<S>,
     ) -> Progress {
-        let Self { input, watcher } = self;
-        if let Some(outcome) = input.stage().guard(|| watcher.before(cx)) {
+        let (watcher, stage) = (&mut self.watcher, &self.stage);
+        if let Some(outcome) = stage.guard(|| watcher.before(cx)) {
             return Progress::Done(outcome);
         }
-        let progress = input.poll_emit(cx, out);
-        let stage = &*input.stage();
+        let progress = out.relay(&mut self.input, cx, |item, receipt, permit| {
+            watcher.passing();
+            permit.emit(item, receipt);
+            ControlFlow::Continue(())
+        });
         stage.guard(|| match progress {
-            Progress::Done(outcome) => Progress::Done(watcher.ended(outcome)),
-            running => (watcher.after(cx, out.room() > 0, stage)).map_or(running, Progress::Done),
+            Progress::Done(outcome) => Progress::Done(watcher.ended(outcome, stage)),
+            paused => watcher.paused(cx, paused, out.room() > 0, stage),
         })
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
-        self.input.describe(plan)
+        let input = self.input.describe(plan);
+        plan.add(Node::of(&self.stage).after([input]))
     }
 
     fn start(&mut self, scope: &mut Scope) {
-        self.input.start(scope);
+        let start_input = |scope: &mut Scope| self.input.start(scope);
+        self.watcher.start(&self.stage, scope, start_input);
+        self.stage.start(scope);
     }
 
     fn stage(&mut self) -> &mut Stage {
-        self.input.stage()
-    }
-}
-
-/// The step that passes every item on.
-#[derive(Debug)]
-pub struct Pass;
-
-impl<T> Step<T> for Pass {
-    type Out = T;
-
-    #[inline(always)]
-    fn push(&mut self, item: T) -> Verdict<T, T> {
-        Verdict::Emit(item)
+        &mut self.stage
     }
 }

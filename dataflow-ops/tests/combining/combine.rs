@@ -31,19 +31,38 @@ async fn zip_takes_only_what_is_in_demand_and_counts_what_it_cannot_pair() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn zip_behind_a_conflating_edge_lets_only_one_value_go_stale() {
-    let (prices, latest) = hot("prices").on_backpressure_latest();
-    let (clock, beats) = hot("beats").bounded(capacity!(4), DropNewest);
-    let (_running, downstream) = run(latest.zip(beats));
+async fn zip_leaves_a_conflated_value_in_its_edge_until_it_has_a_partner() {
+    for is_left in [true, false] {
+        let (prices, latest) = hot("prices").on_backpressure_latest();
+        let (clock, beats) = hot("beats").bounded(capacity!(4), DropNewest);
+        let (_running, downstream) = run(match is_left {
+            true => latest.zip(beats).map(|(price, ())| price).boxed(),
+            false => beats.zip(latest).map(|((), price)| price).boxed(),
+        });
+        downstream.request(10);
+        for price in 1..=5 {
+            prices.offer(price);
+            idle().await;
+        }
+        clock.offer(());
+        idle().await;
+        assert_eq!(downstream.take(), [5]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn with_latest_from_leaves_a_conflated_item_in_its_edge_until_it_has_a_value() {
+    let ((prices, latest), (side, rates)) =
+        (hot("prices").on_backpressure_latest(), probe_publisher());
+    let (_running, downstream) = run(latest.with_latest_from(side, |price, rate| price * rate));
     downstream.request(10);
     for price in 1..=5 {
         prices.offer(price);
         idle().await;
     }
-    clock.offer(());
-    clock.offer(());
+    rates.push([10]);
     idle().await;
-    assert_eq!(downstream.take(), [(1, ()), (5, ())]);
+    assert_eq!(downstream.take(), [50]);
 }
 
 #[tokio::test(start_paused = true)]

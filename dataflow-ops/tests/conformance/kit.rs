@@ -68,7 +68,7 @@ impl<P: Publisher> Publisher for Sloppy<P> {
         S: Accept<P::Item, P::Receipt>,
     {
         loop {
-            self.input.pull(cx, out, &mut self.hidden);
+            let _ = self.input.pull(cx, out, &mut self.hidden);
             if self.hidden.len == 0 {
                 return self
                     .input

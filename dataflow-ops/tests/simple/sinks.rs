@@ -2,10 +2,10 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use dataflow_ops::SendError;
 use dataflow_ops::prelude::*;
 use dataflow_ops::sink::InletSink;
 use dataflow_ops::testkit::{Tokens, idle, probe_publisher};
+use dataflow_ops::{ErrorKind, SendError};
 use futures::{Sink, SinkExt as _};
 use parking_lot::Mutex;
 use tokio::sync::mpsc::channel;
@@ -90,9 +90,9 @@ async fn a_failed_flush_settles_nothing() {
     disk.end_flush(Err("disk full")).await;
     assert_eq!(
         running.wait().await.unwrap_err().to_string(),
-        "`forward` failed: disk full"
+        "`sink` failed: disk full"
     );
-    assert_eq!(discarded(&running, "forward", Reason::Failed), 2);
+    assert_eq!(discarded(&running, "sink", Reason::Failed), 2);
     assert_eq!(upstream.abandoned(), [0, 1]);
     assert!(upstream.is_cancelled());
 }
@@ -122,7 +122,7 @@ async fn a_full_channel_slows_the_source_and_a_closed_one_ends_it() {
         (vec![0, 1, 2], vec![3])
     );
     drop(receiver);
-    assert_eq!(running.wait().await.unwrap_err().stage(), "into_sender");
+    assert_eq!(running.wait().await.unwrap_err().stage(), "sink");
     assert_eq!((upstream.abandoned(), live_tasks()), (vec![3], 0));
 }
 
@@ -142,7 +142,7 @@ async fn an_async_call_is_settled_when_it_ends_and_not_when_it_is_cancelled() {
         (upstream.settled(), upstream.abandoned()),
         (vec![0, 1], vec![2])
     );
-    assert_eq!(discarded(&running, "for_each_async", Reason::Cancelled), 1);
+    assert_eq!(discarded(&running, "sink", Reason::Cancelled), 1);
     assert_eq!((tokens.peak(), tokens.alive(), live_tasks()), (1, 0, 0));
 }
 
@@ -217,5 +217,42 @@ async fn an_inlet_as_a_sink_fails_only_for_an_item_that_is_handed_back() {
     for (sender, second) in [(dropping, Ok(())), (rejecting, Err(SendError::Full(2)))] {
         let mut sink = InletSink::new(sender);
         assert_eq!((sink.send(1).await, sink.send(2).await), (Ok(()), second));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn every_sink_is_one_node_under_the_name_that_it_was_given() {
+    let mut graph = Graph::new();
+    graph.sink("a", once(1).collect(capacity!(2)));
+    graph.sink("b", once(1).forward(capacity!(3), Disk::default()));
+    graph.sink("c", once(1).into_sender(channel(1).0));
+    graph.sink("d", once(1).for_each_async(async |_| ()));
+    let plan = graph.plan();
+    let nodes = plan.nodes().iter().filter(|node| node.name != "once");
+    let sinks = Vec::from_iter(nodes.map(|node| (&*node.name, node.holds)));
+    assert_eq!(sinks, [("a", 2), ("b", 3), ("c", 1), ("d", 1)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn collect_overflows_in_the_sinks_name_and_counts_what_it_never_gave() {
+    let (mut running, _) = launch(from_iter(0..).collect(capacity!(3)));
+    let error = running.wait().await.unwrap_err();
+    assert_eq!((error.stage(), error.kind()), ("sink", ErrorKind::Overflow));
+    let counts = [Reason::Failed, Reason::Cancelled].map(|why| discarded(&running, "sink", why));
+    assert_eq!(counts, [1, 3]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_item_on_which_a_sink_panics_is_counted_once() {
+    let at_once = launch(from_iter(0..).for_each(|n| assert!(n < 2)));
+    let later = launch(from_iter(0..).for_each_async(async |n| {
+        pass_millis(1).await;
+        assert!(n < 2);
+    }));
+    for (mut running, _) in [at_once, later] {
+        assert_eq!(running.wait().await.unwrap_err().stage(), "sink");
+        let snapshot = running.snapshot();
+        let counts = Vec::from_iter(snapshot.stage("sink").unwrap().discarded.iter());
+        assert_eq!(counts, [(Reason::Failed, 1)]);
     }
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
-use dataflow_ops::{Accept, Consumer, Error, ErrorKind, Outcome, Publisher, Terminal};
+use dataflow_ops::{Accept, Consumer, Outcome, Publisher, Scope, Stage, Terminal};
 use futures::FutureExt;
 use serde::Serialize;
 use tokio::task::{JoinHandle, spawn_blocking};
@@ -26,7 +26,8 @@ where
     P: Publisher<Item: Serialize, Receipt = ()>,
     F: FnMut(P::Item),
 {
-    Terminal::new("record", items, Record { file, then })
+    let stage = Stage::new("record");
+    Terminal::new(stage.name().clone(), items, Record { file, then, stage })
 }
 
 /// A file of one JSON value a line.
@@ -96,6 +97,7 @@ impl JsonLines {
 pub struct Record<F> {
     file: Option<JsonLines>,
     then: F,
+    stage: Stage,
 }
 
 impl<T: Serialize, F: FnMut(T)> Accept<T, ()> for Record<F> {
@@ -122,19 +124,22 @@ impl<T: Serialize, F: FnMut(T)> Consumer<T, ()> for Record<F> {
         0
     }
 
+    fn start(&mut self, stage: &Stage, _: &mut Scope) {
+        self.stage = stage.clone();
+    }
+
     fn refresh(&mut self, cx: &mut Context<'_>) -> ControlFlow<Outcome> {
-        match self.poll_close(cx) {
+        match self.poll_close(cx, &Ok(())) {
             Poll::Ready(Err(error)) => ControlFlow::Break(Err(error)),
             Poll::Ready(Ok(())) | Poll::Pending => ControlFlow::Continue(()),
         }
     }
 
-    fn poll_close(&mut self, cx: &mut Context<'_>) -> Poll<Outcome> {
+    fn poll_close(&mut self, cx: &mut Context<'_>, _: &Outcome) -> Poll<Outcome> {
         let Some(file) = &mut self.file else {
             return Poll::Ready(Ok(()));
         };
-        let failed = |cause| Error::new("record", ErrorKind::Failed, cause);
-        file.poll_flush(cx).map_err(failed)
+        file.poll_flush(cx).map_err(|cause| self.stage.error(cause))
     }
 
     fn finish(self, outcome: Outcome) -> Outcome {

@@ -1,11 +1,11 @@
 use std::task::Context;
 
-use dataflow_core::{Accept, Demand, Progress, Publisher, Reason, Stage};
+use dataflow_core::{Accept, Demand, Input, Progress, Publisher, Reason, Stage};
 
 /// Passes `input` on one item at a time, and turns its panics into its end. Items are emitted
 /// outside the input's poll, so a panic further downstream is not taken for one of its own.
-pub(super) fn relay<P: Publisher, S: Accept<P::Item, P::Receipt>>(
-    input: &mut P,
+pub(super) fn isolate<P: Publisher, S: Accept<P::Item, P::Receipt>>(
+    input: &mut Input<P>,
     stage: &Stage,
     cx: &mut Context<'_>,
     out: &mut Demand<S>,
@@ -15,8 +15,11 @@ pub(super) fn relay<P: Publisher, S: Accept<P::Item, P::Receipt>>(
             is_wanted: out.permit().is_some(),
             entry: None,
         };
-        let polled = stage.catch(|| out.pull(input, cx, &mut slot));
-        let progress = polled.unwrap_or_else(|panic| Progress::Done(Err(panic)));
+        let polled = stage.catch(|| input.pull(cx, out, &mut slot));
+        let progress = polled.unwrap_or_else(|panic| {
+            input.end(Err(panic.clone()));
+            Progress::Done(Err(panic))
+        });
         let Some((item, receipt)) = slot.entry else {
             return progress;
         };
