@@ -142,6 +142,24 @@ async fn a_bypassed_lookup_takes_no_time() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_bypassed_item_keeps_its_place_in_an_async_map() {
+    let ((source, upstream), load) = (probe_publisher(), InFlight::new(Capacity::ONE));
+    let bypass = Bypass::new(load.clone(), 1.0);
+    let enrich = bypass.clone().around(async |n| {
+        sleep(ms(50)).await;
+        n * 10
+    });
+    let (_running, downstream) = run(source.map_async(capacity!(4), enrich));
+    upstream.push([1]);
+    idle().await;
+    let _busy = load.enter();
+    upstream.push([2]);
+    assert_eq!(downstream.pull(9).await, []);
+    sleep(ms(60)).await;
+    assert_eq!((downstream.take(), bypass.bypassed()), (vec![10, 2], 1));
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_item_that_queued_too_long_costs_no_work_and_is_acknowledged() {
     let (source, upstream) = probe_publisher();
     let queue = source

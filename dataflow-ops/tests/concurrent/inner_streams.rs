@@ -3,7 +3,7 @@ use std::iter::repeat;
 use dataflow_ops::prelude::*;
 use dataflow_ops::testkit::{idle, probe_publisher};
 
-use crate::{all, assert_can_be_cancelled, discarded, run, wait};
+use crate::{all, assert_can_be_cancelled, discarded, ms, run, wait};
 
 #[tokio::test(start_paused = true)]
 async fn concat_map_takes_nothing_without_demand() {
@@ -126,4 +126,23 @@ async fn endless_streams_that_emit_nothing_leave_the_thread_free() {
     assert_can_be_cancelled(from_iter(0_u64..).concat_map(|_| from_iter([0; 0]))).await;
     assert_can_be_cancelled(from_iter(0_u64..).flat_map_merge(capacity!(4), silent)).await;
     assert_can_be_cancelled(from_iter(0_u64..).switch_map(silent)).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_timeout_in_a_silent_inner_stream_starts_again_when_demand_returns() {
+    let (silent, upstream) = probe_publisher();
+    let (_running, downstream) =
+        run(once(silent).flat_map_merge(capacity!(2), |silent| silent.timeout(ms(10))));
+    upstream.push([1]);
+    assert_eq!(downstream.pull(1).await, [1]);
+    wait(50).await;
+    assert_eq!(
+        (downstream.pull(1).await, downstream.outcome()),
+        (vec![], None)
+    );
+    wait(50).await;
+    assert_eq!(
+        downstream.outcome().unwrap().unwrap_err().stage(),
+        "timeout"
+    );
 }

@@ -192,3 +192,32 @@ async fn an_endless_source_and_a_restless_future_leave_the_thread_free() {
     };
     assert_can_be_cancelled(from_iter(0_u64..).map_async(capacity!(4), restless)).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_panic_in_the_closure_or_in_any_poll_of_the_future_can_be_skipped() {
+    let (source, upstream) = probe_publisher();
+    upstream.push([9, 1, 2, 3, 4]);
+    let calls = source.map_async(capacity!(8), |n| {
+        assert_ne!(n, 1);
+        async move {
+            assert_ne!(n, 2);
+            assert_ne!(wait(n).await, 3);
+            n
+        }
+    });
+    let (running, downstream) = run(calls.skip_panics());
+    wait(20).await;
+    assert_eq!(upstream.settled(), [1, 2, 3]);
+    assert_eq!(downstream.pull(9).await, [9, 4]);
+    assert_eq!(discarded(&running, "map_async"), [(Reason::Failed, 3)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn skipped_places_behind_a_stuck_call_count_against_the_limit() {
+    let (source, upstream) = probe_publisher();
+    upstream.push([1000, 1, 1, 1, 1]);
+    let calls = source.map_async(capacity!(3), async |n| assert_ne!(wait(n).await, 1));
+    let (_running, _downstream) = run(calls.skip_panics());
+    wait(100).await;
+    assert_eq!(upstream.emitted(), 3);
+}

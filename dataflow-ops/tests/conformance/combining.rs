@@ -128,6 +128,10 @@ table! {
     zip: Conformance::new(|s| s.add().zip(s.add()), |(a, b)| (a.value(), b.value()))
         .ending_early()
         .emits(|i| i[0].iter().copied().zip(i[1].iter().copied()).collect());
+    zip_behind_latest: Conformance::new(
+        |s| s.add().edge("e").on_backpressure_latest().zip(s.add()),
+        |(_, b)| b.value(),
+    ).ending_early().satisfies(|i, o, _| i[1].starts_with(o));
     combine_latest: Conformance::new(
         |s| numbered(s).combine_latest(numbered(s), |&a, &b| [a, b]),
         Pair::clone,

@@ -3,11 +3,12 @@
 use std::iter::repeat_n;
 use std::time::Duration;
 
+use dataflow_ops::overload::Bypass;
 use dataflow_ops::prelude::*;
 use dataflow_ops::resilience::{Aimd, Failure, Limiter, Retry};
 use dataflow_ops::testkit::{Conformance, Token};
 
-use crate::{is_subsequence, unary, unchanged};
+use crate::{ends_on_the_last, unary, unchanged};
 
 const THREE: Capacity = capacity!(3);
 
@@ -25,6 +26,22 @@ async fn poisoned_below_five(token: Token) -> Result<Token, Failure<()>> {
         token if token.value() == 0 => Err(Failure::Permanent(())),
         _ => Err(Failure::Overloaded(())),
     }
+}
+
+/// Unwinds without the panic hook, which would print.
+fn unless_seven(token: Token) -> Token {
+    if token.value() == 7 {
+        std::panic::resume_unwind(Box::new("seven"));
+    }
+    token
+}
+
+async fn panics_at_seven(token: Token) -> Token {
+    unless_seven(slow(token).await)
+}
+
+fn without_sevens(inputs: &[Vec<u64>]) -> Vec<u64> {
+    inputs[0].iter().copied().filter(|&n| n != 7).collect()
 }
 
 fn aimd() -> Limiter {
@@ -70,10 +87,6 @@ fn keeps_each_keys_order(inputs: &[Vec<u64>], outputs: &[u64], whole: bool) -> b
     })
 }
 
-fn ends_on_the_last(inputs: &[Vec<u64>], outputs: &[u64], whole: bool) -> bool {
-    is_subsequence(inputs, outputs, whole) && (!whole || inputs[0].last() == outputs.last())
-}
-
 table! {
     map_async: unary(|s| s.map_async(THREE, slow)).emits(unchanged);
     map_async_one_at_a_time: unary(|s| s.map_async(capacity!(1), slow)).emits(unchanged);
@@ -91,6 +104,17 @@ table! {
         let latest = s.edge("e").on_backpressure_latest();
         latest.map_async(limiter.clone(), slow).map_async(limiter, slow)
     }).satisfies(ends_on_the_last);
+    map_async_skipping_panics: unary(|s| s.map_async(THREE, panics_at_seven).skip_panics())
+        .emits(without_sevens);
+    map_async_by_key_skipping_panics: unary(|s| {
+        s.map_async(aimd(), panics_at_seven).skip_panics().ordered_by_key(|t| t.value() % 5)
+    }).satisfies(|i, o, whole| keeps_each_keys_order(&[without_sevens(i)], o, whole));
+    map_async_bypassed: unary(|s| {
+        let depth = Depth::new();
+        let queued = s.edge("e").report_depth(&depth).bounded(THREE, Wait);
+        queued.map_async(THREE, Bypass::new(depth, 0.5).around(slow))
+    }).emits(unchanged);
+    map_skipping_panics: unary(|s| s.map(unless_seven).skip_panics()).emits(without_sevens);
     concat_map: unary(|s| s.concat_map(copies)).emits(copied);
     concat_map_of_slow_streams: unary(|s| s.concat_map(slow_copies)).emits(copied);
     flat_map_merge: unary(|s| s.flat_map_merge(THREE, slow_copies)).emits_in_any_order(copied);

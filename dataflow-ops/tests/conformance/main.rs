@@ -39,3 +39,8 @@ fn is_subsequence(inputs: &[Vec<u64>], outputs: &[u64], _whole: bool) -> bool {
         .iter()
         .all(|output| inputs.any(|input| input == output))
 }
+
+/// The property of an operator that may leave out any item but the last.
+fn ends_on_the_last(inputs: &[Vec<u64>], outputs: &[u64], whole: bool) -> bool {
+    is_subsequence(inputs, outputs, whole) && (!whole || inputs[0].last() == outputs.last())
+}

@@ -8,7 +8,7 @@ use dataflow_ops::testkit::{Claim, Conformance, ProbePublisher, Token};
 use dataflow_ops::time::Tumbling;
 use dataflow_ops::{BoxError, kind};
 
-use crate::{is_subsequence, unary, unchanged};
+use crate::{ends_on_the_last, is_subsequence, unary, unchanged};
 
 const THREE: Capacity = capacity!(3);
 const SOON: Duration = Duration::from_millis(4);
@@ -44,10 +44,6 @@ fn is_cut_into_threes_or_less(inputs: &[Vec<u64>], chunks: &[Vec<u64>], whole: b
     chunks.iter().all(|chunk| (1..=3).contains(&chunk.len()))
         && inputs[0].starts_with(&joined)
         && (!whole || inputs[0] == joined)
-}
-
-fn ends_on_the_last(inputs: &[Vec<u64>], outputs: &[u64], whole: bool) -> bool {
-    is_subsequence(inputs, outputs, whole) && (!whole || inputs[0].last() == outputs.last())
 }
 
 fn running_sum_below_300(sum: &mut u64, n: u64) -> Option<u64> {

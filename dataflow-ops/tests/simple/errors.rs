@@ -91,3 +91,18 @@ async fn on_terminate_is_called_once_however_the_stream_ends() {
     let failed = terminations(|upstream| upstream.fail("broken")).await;
     assert!(matches!(&failed[..], [Termination::Failed(error)] if error.stage() == "probe"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_error_that_queues_behind_items_fails_the_graph_as_it_is_mapped() {
+    let (source, upstream) = probe_publisher();
+    let queued = source.edge("queue").bounded(capacity!(8), Wait);
+    let mapped = queued.map_err(|error| format!("{}, twice", error.cause()));
+    let (mut running, downstream) = probe(mapped.map_err(|error| format!("{}!", error.cause())));
+    upstream.push([1, 2]);
+    upstream.fail("broken");
+    idle().await;
+    assert_eq!(downstream.pull(9).await, [1, 2]);
+    let error = running.wait().await.unwrap_err();
+    assert_eq!(error.to_string(), "`probe` failed: broken, twice!");
+    assert_eq!(downstream.outcome(), Some(Err(error)));
+}

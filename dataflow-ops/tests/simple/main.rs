@@ -1,5 +1,6 @@
 //! The behaviour of sources, sinks, and the operators that work within one task.
 
+mod accounts;
 mod batches;
 mod errors;
 mod items;
