@@ -115,6 +115,8 @@ impl<Q: Publisher, Tag> Streams<Q, Tag> {
                 Progress::Done(outcome) => return Some((self.remove(index), outcome)),
                 _ if out.budget() == 0 => self.schedule(index),
                 Progress::Full => self.ready.push(index),
+                // It may have something to do when demand returns, such as starting a timeout.
+                Progress::Pending if out.room() == 0 => self.ready.push(index),
                 Progress::Pending => self.ready.remove(index),
             }
         }

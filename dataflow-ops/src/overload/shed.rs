@@ -68,6 +68,20 @@ impl<P: Publisher, G, F> Shed<P, G, F> {
     }
 
     /// Gives `hook` each item that is shed.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// use dataflow_ops::overload::InFlight;
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Error> {
+    /// let (refuse, refused) = std::sync::mpsc::sync_channel(1);
+    /// let calls = InFlight::new(capacity!(1));
+    /// let _busy = calls.enter();
+    /// let admitted = once("report").shed(calls, Shedding::new(0.8, 0.95), |_| Priority::Low);
+    /// admitted.on_discard(move |job, _| refuse.send(job).unwrap()).count().await?;
+    /// assert_eq!(refused.recv(), Ok("report"));
+    /// # Ok(()) }
+    /// ```
     pub fn on_discard(mut self, hook: impl FnMut(P::Item, Reason) + Send + 'static) -> Self {
         self.hook = Some(Box::new(hook));
         self

@@ -188,7 +188,8 @@ where
         out: &mut Demand<S>,
     ) -> Result<Obstacle, Error> {
         loop {
-            let had_items = self.inbox.fill(cx, out);
+            let is_clear = !self.is_sending || self.route(cx) == Obstacle::NoItem;
+            let had_items = self.inbox.fill_if(is_clear, cx, out);
             let obstacle = self.route(cx);
             self.close_if_ended();
             let any_finished = self.serve(cx, out)?;
@@ -260,6 +261,9 @@ where
 
     fn start(&mut self, scope: &mut Scope) {
         self.inbox.start(scope);
+        if self.inbox.is_conflated() {
+            self.capacity = Capacity::ONE;
+        }
         self.stage.start(scope);
         self.scope = scope.for_inner_streams();
     }

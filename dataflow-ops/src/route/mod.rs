@@ -158,6 +158,7 @@ pub trait RouteExt: Publisher + Sized {
     /// - **Fails** with [`GroupError::TooManyGroups`] if a new key arrives while `groups` are open,
     ///   once they have given the results that are ready and none has finished.
     /// - **Holds** `capacity` items for each group and 33 more, besides what the pipelines hold.
+    ///   Behind a conflating edge, where they would go stale, it is one for each group and one more.
     ///
     /// ```
     /// # use dataflow_ops::prelude::*;

@@ -1,7 +1,7 @@
 use std::task::Context;
 use std::time::Duration;
 
-use dataflow_core::{Progress, Stage};
+use dataflow_core::{Outcome, Stage};
 
 use super::alarm::Alarm;
 use crate::transform::Watcher;
@@ -45,24 +45,13 @@ impl Watcher for Deadline {
         self.had_items = true;
     }
 
-    fn paused(
-        &mut self,
-        cx: &mut Context<'_>,
-        progress: Progress,
-        has_demand: bool,
-        stage: &Stage,
-    ) -> Progress {
+    fn after(&mut self, cx: &mut Context<'_>, has_demand: bool, stage: &Stage) -> Option<Outcome> {
         if !has_demand && self.counting == Counting::WhileDemanded {
             self.alarm.clear();
-            // Even with a silent input it needs a poll when demand comes, to start the clock.
-            return Progress::Full;
-        }
-        if std::mem::take(&mut self.had_items) || !self.alarm.is_set() {
+        } else if std::mem::take(&mut self.had_items) || !self.alarm.is_set() {
             self.alarm.set(self.limit);
         }
-        if self.alarm.poll_rung(cx) {
-            return Progress::Done(Err(stage.error(TimedOut(self.limit))));
-        }
-        progress
+        let has_rung = self.alarm.poll_rung(cx);
+        has_rung.then(|| Err(stage.error(TimedOut(self.limit))))
     }
 }

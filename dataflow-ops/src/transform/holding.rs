@@ -109,7 +109,7 @@ impl<P: Publisher, H: Holder<P::Item, P::Receipt>> Holding<P, H> {
         self
     }
 
-    /// Polls the input and then the holder, and says whether the input has more than it had room for.
+    /// Polls the input and then the holder, and says whether the input stopped for lack of room.
     #[inline]
     fn fill<S>(
         &mut self,

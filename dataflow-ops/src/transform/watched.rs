@@ -24,16 +24,10 @@ pub trait Watcher {
     #[inline(always)]
     fn passing(&mut self) {}
 
-    /// Called after each poll that leaves the input running, to give the stream's progress for it.
+    /// Called after each poll that leaves the input running, to end the stream.
     #[inline]
-    fn paused(
-        &mut self,
-        _: &mut Context<'_>,
-        progress: Progress,
-        _has_demand: bool,
-        _: &Stage,
-    ) -> Progress {
-        progress
+    fn after(&mut self, _: &mut Context<'_>, _has_demand: bool, _: &Stage) -> Option<Outcome> {
+        None
     }
 
     /// Gives the stream's outcome for that of the input.
@@ -84,7 +78,7 @@ impl<P: Publisher, W: Watcher> Publisher for Watched<P, W> {
         });
         stage.guard(|| match progress {
             Progress::Done(outcome) => Progress::Done(watcher.ended(outcome, stage)),
-            paused => watcher.paused(cx, paused, out.room() > 0, stage),
+            paused => (watcher.after(cx, out.room() > 0, stage)).map_or(paused, Progress::Done),
         })
     }
 

@@ -159,3 +159,25 @@ fn keyed_routes_hold_their_source_back() {
         lanes.bounded(TWO, Wait)
     });
 }
+
+#[tokio::test(start_paused = true)]
+async fn groups_behind_a_conflating_edge_build_no_queue_of_stale_values() {
+    let (prices, latest) = hot("prices").on_backpressure_latest();
+    let slowly = || TokenBucket::new(Rate::per_second(Capacity::ONE, Capacity::ONE));
+    let groups = latest.group_by(
+        TWO,
+        capacity!(64),
+        |_| (),
+        move |(), g| g.throttle(slowly()),
+    );
+    let (mut running, downstream) = run(groups);
+    downstream.request(100);
+    for price in 1..=20 {
+        prices.offer(price);
+        idle().await;
+    }
+    drop(prices);
+    running.wait().await.unwrap();
+    // One went at once. One each waited in the throttle, in the queue and in front of it.
+    assert_eq!(downstream.take(), [1, 2, 3, 4, 20]);
+}

@@ -2,6 +2,7 @@ use std::iter::repeat;
 
 use dataflow_ops::prelude::*;
 use dataflow_ops::testkit::{idle, probe_publisher};
+use dataflow_ops::{Claiming, Nests, Receipt};
 
 use crate::{all, assert_can_be_cancelled, discarded, ms, run, wait};
 
@@ -145,4 +146,29 @@ async fn a_timeout_in_a_silent_inner_stream_starts_again_when_demand_returns() {
         downstream.outcome().unwrap().unwrap_err().stage(),
         "timeout"
     );
+}
+
+#[test]
+fn a_receipt_type_of_ones_own_nests_once_it_is_marked() {
+    #[derive(Debug, Default, PartialEq)]
+    struct Offsets(Vec<u64>);
+
+    impl Receipt for Offsets {
+        fn split(&mut self) -> Self {
+            Self(self.0.clone())
+        }
+
+        fn join(&mut self, other: Self) {
+            self.0.extend(other.0);
+        }
+
+        fn settle(self) {}
+    }
+
+    impl Claiming for Offsets {}
+
+    let (inner, mut outer) = (|| Offsets(vec![1]), Offsets(vec![2]));
+    assert_eq!(inner().within(&mut outer), Offsets(vec![1, 2]));
+    assert_eq!(inner().within(&mut ()), inner());
+    assert_eq!(().within(&mut outer), outer);
 }
