@@ -120,10 +120,8 @@ impl<T, R: Receipt> Consumer<T, R> for Last<T, R> {
     }
 
     fn finish(self, outcome: Outcome) -> Result<Option<T>, Error> {
-        outcome.inspect_err(|_| {
-            self.stage
-                .count(Reason::Cancelled, self.item.is_some().into())
-        })?;
+        let held = u64::from(self.item.is_some());
+        outcome.inspect_err(|_| self.stage.count(Reason::Cancelled, held))?;
         self.receipt.settle();
         Ok(self.item)
     }

@@ -20,6 +20,8 @@ pub struct Forward<S, T, R> {
     receipt: R,
     /// Once the sink has failed, it is not used again.
     failure: Option<Error>,
+    /// Stays set after a panic in `accept`, whose item the task has counted as failed.
+    is_accepting: bool,
     stage: Stage,
 }
 
@@ -32,6 +34,7 @@ impl<S: Sink<T, Error: Into<BoxError>>, T, R: Receipt> Forward<S, T, R> {
             sent: 0,
             receipt: R::default(),
             failure: None,
+            is_accepting: false,
             stage: Stage::new("forward"),
         }
     }
@@ -89,7 +92,9 @@ impl<T, R: Receipt, S: Sink<T, Error: Into<BoxError>>> Accept<T, R> for Forward<
     fn accept(&mut self, item: T, receipt: R) {
         self.unsent.push_back((item, receipt));
         if self.held() == self.bound.get() {
+            self.is_accepting = true;
             let _ = self.poll_flushed(&mut Context::from_waker(Waker::noop()));
+            self.is_accepting = false;
         }
     }
 }
@@ -125,7 +130,8 @@ impl<T, R: Receipt, S: Sink<T, Error: Into<BoxError>>> Consumer<T, R> for Forwar
     }
 
     fn finish(self, outcome: Outcome) -> Outcome {
-        self.stage.count(Reason::Cancelled, self.held() as u64);
+        let held = self.held().saturating_sub(self.is_accepting.into());
+        self.stage.count(Reason::Cancelled, held as u64);
         outcome
     }
 }

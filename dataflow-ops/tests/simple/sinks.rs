@@ -249,7 +249,12 @@ async fn an_item_on_which_a_sink_panics_is_counted_once() {
         pass_millis(1).await;
         assert!(n < 2);
     }));
-    for (mut running, _) in [at_once, later] {
+    let broken = futures::sink::drain().with(async |n| {
+        assert!(n < 2);
+        Ok::<_, std::convert::Infallible>(())
+    });
+    let foreign = launch(from_iter(0..).forward(Capacity::ONE, broken));
+    for (mut running, _) in [at_once, later, foreign] {
         assert_eq!(running.wait().await.unwrap_err().stage(), "sink");
         let snapshot = running.snapshot();
         let counts = Vec::from_iter(snapshot.stage("sink").unwrap().discarded.iter());
