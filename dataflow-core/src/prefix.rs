@@ -9,6 +9,7 @@ use crate::{Accept, Demand, Name, NodeId, Plan, Progress, Publisher, Scope, Stag
 pub(crate) struct Prefix(Vec<Name>);
 
 impl Prefix {
+    #[inline]
     pub(crate) fn apply(&self, name: &mut Name) {
         if !self.0.is_empty() {
             *name = format!("{}/{name}", self.0.join("/")).into();

@@ -4,7 +4,7 @@ use crate::control::{Control, Membership};
 use crate::ledger::{Gauge, Tally};
 use crate::prefix::Prefix;
 use crate::rings::Watch;
-use crate::{Name, Pace, Signals};
+use crate::{Error, Name, Pace, Signals};
 
 /// What a publisher is started in: its graph's ledger, signals and pace.
 ///
@@ -27,7 +27,7 @@ impl Scope {
     pub(crate) fn new(graph: Arc<Control>, pace: Pace) -> Self {
         let signals = Signals {
             graph: Some(graph),
-            errors_handled: false,
+            ..Signals::default()
         };
         Self {
             ledger: signals.clone(),
@@ -57,6 +57,29 @@ impl Scope {
         self.signals.errors_handled = before;
     }
 
+    /// Starts the input of an operator that changes errors, so that one that is reported on its way
+    /// there fails the graph as `rewrite` makes it. That may be on any thread, and more than once.
+    pub fn rewriting_errors(
+        &mut self,
+        rewrite: impl Fn(&Error) -> Error + Send + Sync + 'static,
+        start: impl FnOnce(&mut Self),
+    ) {
+        let after = self.signals.clone();
+        let both = Arc::new(move |error: &Error| after.rewritten(&rewrite(error)));
+        let before = self.signals.rewrite.replace(both);
+        start(self);
+        self.signals.rewrite = before;
+    }
+
+    /// Whether what `start` starts includes a conflating edge, whatever was started before it.
+    pub(crate) fn conflates(&mut self, start: impl FnOnce(&mut Self)) -> bool {
+        let before = std::mem::take(&mut self.conflated);
+        start(self);
+        let conflates = self.conflated;
+        self.conflated |= before;
+        conflates
+    }
+
     /// A scope to keep, and to clone for each stream that an operator makes from an item.
     ///
     /// Such a stream is part of an item that has been accepted, so a drain does not stop it. Its
@@ -69,14 +92,18 @@ impl Scope {
         }
     }
 
-    /// A scope to keep, and to clone for each run of a stream that is restarted when it fails.
+    /// Starts the first run of a stream that is restarted when it fails, and gives the scope to
+    /// clone for each later run.
     ///
     /// Its errors are not the graph's, and a drain stops its sources. Its edges are not listed in
     /// the ledger, for the same reason as an inner stream's.
-    pub fn for_restarts(&self) -> Self {
-        let mut scope = self.for_task();
-        (scope.signals.errors_handled, scope.lists_edges) = (true, false);
-        scope
+    pub fn restartable(&mut self, start: impl FnOnce(&mut Self)) -> Self {
+        let mut run = self.clone();
+        (run.signals.errors_handled, run.lists_edges) = (true, false);
+        let later = run.clone();
+        start(&mut run);
+        (self.has_edge, self.conflated) = (run.has_edge, run.conflated);
+        later
     }
 
     /// The scope of another task in the same graph.

@@ -46,11 +46,16 @@ impl Stage {
     /// Takes its full name, and opens its line in the graph's ledger.
     pub fn start(&mut self, scope: &mut Scope) {
         self.start_unlisted(scope);
+        self.list(scope);
+    }
+
+    pub(crate) fn list(&mut self, scope: &Scope) {
         self.tally = scope.tally(&self.name);
     }
 
-    /// For an edge, which keeps its own counts.
-    pub(crate) fn start_unlisted(&mut self, scope: &Scope) {
+    /// Takes its full name only: for a stage that never discards, or keeps its own counts.
+    #[inline]
+    pub fn start_unlisted(&mut self, scope: &Scope) {
         scope.prefix.apply(&mut self.name);
     }
 

@@ -54,7 +54,7 @@ impl<T, R, O: Outlets + Accept<T, R>> Consumer<T, R> for Writer<O> {
         0
     }
 
-    fn start(&mut self, scope: &mut Scope) {
+    fn start(&mut self, _: &Stage, scope: &mut Scope) {
         self.scope = scope.clone();
     }
 
@@ -66,7 +66,7 @@ impl<T, R, O: Outlets + Accept<T, R>> Consumer<T, R> for Writer<O> {
         }
     }
 
-    fn poll_close(&mut self, cx: &mut Context<'_>) -> Poll<Outcome> {
+    fn poll_close(&mut self, cx: &mut Context<'_>, _: &Outcome) -> Poll<Outcome> {
         if self.publish(cx).flushed {
             Poll::Ready(Ok(()))
         } else {

@@ -60,7 +60,7 @@ impl<I: Iterator> Publisher for FromIter<I> {
     }
 
     fn start(&mut self, scope: &mut Scope) {
-        self.stage.start(scope);
+        self.stage.start_unlisted(scope);
         self.signals = scope.signals();
     }
 

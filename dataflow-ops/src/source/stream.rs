@@ -63,7 +63,7 @@ impl<St: Stream> Publisher for FromStream<St> {
     }
 
     fn start(&mut self, scope: &mut Scope) {
-        self.stage.start(scope);
+        self.stage.start_unlisted(scope);
         self.signals = scope.signals();
     }
 

@@ -2,25 +2,36 @@ use std::sync::Arc;
 use std::task::Context;
 
 use dataflow_core::{
-    Accept, Demand, Node, NodeId, Outcome, Plan, Progress, Publisher, Scope, Stage,
+    Accept, Demand, Input, Node, NodeId, Outcome, Plan, Progress, Publisher, Scope, Stage,
 };
 use parking_lot::Mutex;
 
-use super::relay::{Slot, relay};
+use super::isolate::{Slot, isolate, pull};
 use super::restart::Origin;
 
 /// The input of [`restarting`](super::SuperviseExt::restarting), which outlives each run on it.
 #[must_use = "a publisher does nothing until a sink runs it"]
 pub struct Lent<P> {
-    /// The publisher, or how it ended. A run may move its share to another task.
-    input: Arc<Mutex<Result<P, Outcome>>>,
+    /// A run may move its share to another task.
+    loan: Arc<Mutex<Loan<P>>>,
+    /// The run that this share was made for. The lender's own has none.
+    run: Option<u64>,
     stage: Stage,
 }
 
-impl<P> Lent<P> {
+struct Loan<P> {
+    input: Input<P>,
+    current_run: u64,
+}
+
+impl<P: Publisher> Lent<P> {
     pub(super) fn new(input: P) -> Self {
         Self {
-            input: Arc::new(Mutex::new(Ok(input))),
+            loan: Arc::new(Mutex::new(Loan {
+                input: Input::new(input),
+                current_run: 0,
+            })),
+            run: None,
             stage: Stage::new("input"),
         }
     }
@@ -28,17 +39,18 @@ impl<P> Lent<P> {
 
 impl<P: Publisher> Origin for Lent<P> {
     fn share(&self) -> Self {
+        let mut loan = self.loan.lock();
+        loan.current_run += 1;
         Self {
-            input: self.input.clone(),
+            loan: self.loan.clone(),
+            run: Some(loan.current_run),
             stage: self.stage.clone(),
         }
     }
 
     fn begin(&mut self, scope: &mut Scope) {
         self.stage.start(scope);
-        if let Ok(input) = &mut *self.input.lock() {
-            input.start(scope);
-        }
+        self.loan.lock().input.start(scope);
     }
 
     fn poll_end(&mut self, cx: &mut Context<'_>) -> Option<Outcome> {
@@ -62,22 +74,19 @@ impl<P: Publisher> Publisher for Lent<P> {
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Progress {
-        let mut input = self.input.lock();
-        let progress = match &mut *input {
-            Ok(input) => relay(input, &self.stage, cx, out),
-            Err(outcome) => Progress::Done(outcome.clone()),
-        };
-        if let Progress::Done(outcome) = &progress {
-            *input = Err(outcome.clone());
-        }
-        progress
+        isolate(&self.stage, out, |out, slot| {
+            let mut loan = self.loan.lock();
+            if self.run.is_some_and(|run| run != loan.current_run) {
+                // A task of a failed run must not take the new run's items or its wake-up.
+                return Progress::Done(Ok(()));
+            }
+            pull(&mut loan.input, &self.stage, cx, out, slot)
+        })
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
-        match &*self.input.lock() {
-            Ok(input) => input.describe(plan),
-            Err(_) => plan.add(Node::of(&self.stage)),
-        }
+        let input = self.loan.lock().input.describe(plan);
+        input.unwrap_or_else(|| plan.add(Node::of(&self.stage)))
     }
 
     /// The input is started once, by the stage that lends it.

@@ -1,5 +1,8 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
+use dataflow_ops::Boxed;
 use dataflow_ops::prelude::*;
 use dataflow_ops::resilience::Jitter;
 use dataflow_ops::testkit::{idle, probe_publisher};
@@ -127,4 +130,38 @@ async fn only_the_supervised_stages_are_restarted() {
         "after"
     );
     assert!(start.elapsed().is_zero());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_panic_on_the_last_item_does_not_poll_an_ended_input() {
+    let (source, upstream) = probe_publisher();
+    upstream.push([1, 0]);
+    upstream.complete();
+    let shares = source.restarting(attempts(3), |input| input.map(|n: u32| 8 / n));
+    assert_eq!(shares.fold(Vec::new(), push).await, Ok(vec![8]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_bridge_knows_of_conflation_on_the_other_side_of_a_restart() {
+    fn call<P: Publisher<Item = u32, Receipt = ()> + Send + 'static>(input: P) -> Boxed<u32> {
+        input
+            .bounded_elastic("call", capacity!(1), capacity!(1000), |n| n)
+            .boxed()
+    }
+    let made = Arc::new(AtomicUsize::new(0));
+    let latest = || {
+        let made = made.clone();
+        move || {
+            let made = made.clone();
+            let keyed =
+                from_iter(0..500)
+                    .edge("e")
+                    .on_backpressure_latest_by(capacity!(500), Wait, |&n| n);
+            keyed.inspect(move |_| _ = made.fetch_add(1, SeqCst))
+        }
+    };
+    let _after = stalled(call(restart(attempts(3), latest())));
+    let _within = stalled(latest()().restarting(attempts(3), call));
+    idle().await;
+    assert_eq!(made.load(SeqCst), 2);
 }

@@ -1,22 +1,36 @@
 use std::task::Context;
 
-use dataflow_core::{Accept, Demand, Progress, Publisher, Reason, Stage};
+use dataflow_core::{Accept, Demand, Input, Progress, Publisher, Reason, Stage};
 
-/// Passes `input` on one item at a time, and turns its panics into its end. Items are emitted
-/// outside the input's poll, so a panic further downstream is not taken for one of its own.
-pub(super) fn relay<P: Publisher, S: Accept<P::Item, P::Receipt>>(
-    input: &mut P,
+/// Pulls from `input`, and turns its panics into its end.
+pub(super) fn pull<P: Publisher, S>(
+    input: &mut Input<P>,
     stage: &Stage,
     cx: &mut Context<'_>,
     out: &mut Demand<S>,
+    slot: &mut Slot<P::Item, P::Receipt>,
+) -> Progress {
+    stage
+        .catch(|| input.pull(cx, out, slot))
+        .unwrap_or_else(|panic| {
+            input.end(Err(panic.clone()));
+            Progress::Done(Err(panic))
+        })
+}
+
+/// Passes on what `pull` gives, one item at a time. Items are emitted outside it, so a panic
+/// further downstream is not taken for one of the input's own.
+pub(super) fn isolate<T, R, S: Accept<T, R>>(
+    stage: &Stage,
+    out: &mut Demand<S>,
+    mut pull: impl FnMut(&mut Demand<S>, &mut Slot<T, R>) -> Progress,
 ) -> Progress {
     loop {
         let mut slot = Slot {
             is_wanted: out.permit().is_some(),
             entry: None,
         };
-        let polled = stage.catch(|| out.pull(input, cx, &mut slot));
-        let progress = polled.unwrap_or_else(|panic| Progress::Done(Err(panic)));
+        let progress = pull(out, &mut slot);
         let Some((item, receipt)) = slot.entry else {
             return progress;
         };
