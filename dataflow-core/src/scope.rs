@@ -49,6 +49,11 @@ impl Scope {
         self.conflated
     }
 
+    /// For a stage that passes on the values of a conflating edge that was started elsewhere.
+    pub fn mark_conflated(&mut self) {
+        self.conflated = true;
+    }
+
     /// Starts the input of an operator that deals with errors, so that an error on its way there
     /// does not fail the graph.
     pub fn handling_errors(&mut self, start: impl FnOnce(&mut Self)) {

@@ -90,7 +90,11 @@ impl<P: Publisher> Publisher for Lent<P> {
     }
 
     /// The input is started once, by the stage that lends it.
-    fn start(&mut self, _: &mut Scope) {}
+    fn start(&mut self, scope: &mut Scope) {
+        if self.loan.lock().input.is_conflated() {
+            scope.mark_conflated();
+        }
+    }
 
     fn stage(&mut self) -> &mut Stage {
         &mut self.stage
