@@ -171,7 +171,11 @@ impl Scenario {
         let micros = |time: &Duration| time.as_secs_f64() * 1e6;
         match self.measure {
             Measure::Throughput => self.items as f64 / micros(&took),
-            Measure::Latency(q) => quantile(delays.iter().map(micros).collect(), q),
+            Measure::Latency(q) => {
+                // Starting and ending are no part of a hop, and would be most of a short run's tail.
+                let steady = &delays[delays.len() / 100..delays.len() - 1];
+                quantile(steady.iter().map(micros).collect(), q)
+            }
         }
     }
 }

@@ -96,7 +96,8 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
     }
 
     fn poll_outcome(&mut self, cx: &mut Context<'_>) -> Poll<Outcome> {
-        if let Some(publisher) = &mut self.publisher {
+        if self.publisher.is_some() {
+            let publisher = &mut self.publisher;
             let witness = Witness {
                 stage: &self.consumer_stage,
                 panicked: Cell::new(false),
@@ -132,7 +133,7 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
 
 /// Moves items until there is nothing to do or it is time to yield.
 fn flow<P: Publisher, C: Consumer<P::Item, P::Receipt>>(
-    publisher: &mut P,
+    publisher: &mut Option<P>,
     slot: &mut Option<C>,
     witness: &Witness,
     pacer: &mut Pacer,
@@ -169,11 +170,12 @@ fn flow<P: Publisher, C: Consumer<P::Item, P::Receipt>>(
 
 /// One stride, and whether it spent its budget.
 ///
-/// This is the hot loop. As a function of its own, with the consumer moved onto its stack, it
+/// This is the hot loop. As a function of its own, with the consumer and any small publisher moved
+/// onto its stack, it
 /// lets the optimiser keep the state of the whole fused run in registers.
 #[inline(never)]
 fn stride<P: Publisher, C: Accept<P::Item, P::Receipt>>(
-    publisher: &mut P,
+    publisher: &mut Option<P>,
     slot: &mut Option<C>,
     witness: &Witness,
     budget: usize,
@@ -182,7 +184,14 @@ fn stride<P: Publisher, C: Accept<P::Item, P::Receipt>>(
     let consumer = slot.take().expect("polled after it finished");
     let mut consumer = scopeguard::guard(consumer, |consumer| *slot = Some(consumer));
     let mut demand = Demand::new(Guarded(&mut *consumer, witness), budget);
-    (publisher.poll_emit(cx, &mut demand), demand.is_spent())
+    let progress = if size_of::<P>() <= 512 {
+        let run = publisher.take().expect("polled after it finished");
+        let mut run = scopeguard::guard(run, |run| *publisher = Some(run));
+        run.poll_emit(cx, &mut demand)
+    } else {
+        present(publisher).poll_emit(cx, &mut demand)
+    };
+    (progress, demand.is_spent())
 }
 
 fn present<C>(slot: &mut Option<C>) -> &mut C {

@@ -4,7 +4,7 @@ use crate::control::{Control, Membership};
 use crate::ledger::{Gauge, Tally};
 use crate::prefix::Prefix;
 use crate::rings::Watch;
-use crate::{Error, Name, Pace, Signals};
+use crate::{Error, Name, Pace, Publisher, Signals};
 
 /// What a publisher is started in: its graph's ledger, signals and pace.
 ///
@@ -85,7 +85,15 @@ impl Scope {
         conflates
     }
 
-    /// A scope to keep, and to clone for each stream that an operator makes from an item.
+    /// Starts `stream` as if it were the first in this scope.
+    #[inline]
+    pub fn start_afresh(&mut self, stream: &mut impl Publisher) {
+        (self.has_edge, self.conflated) = (false, false);
+        stream.start(self);
+    }
+
+    /// A scope to keep, and to [start](Self::start_afresh) each stream in that an operator makes
+    /// from an item.
     ///
     /// Such a stream is part of an item that has been accepted, so a drain does not stop it. Its
     /// stages count their discards in the graph's ledger; its edges, which come and go, are not

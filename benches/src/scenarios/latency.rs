@@ -78,7 +78,7 @@ fn finish_after(work: Duration, number: u64) -> Stamped {
 
 /// The 99th percentile at 1,000 items a second.
 pub fn idle() -> Scenario {
-    scenario("idle_latency", 0.99, 1000, |items| {
+    scenario("idle_latency", 0.99, 2000, |items| {
         let timer = tokio::time::interval(Duration::from_millis(1));
         let timer = tokio_stream::wrappers::IntervalStream::new(timer);
         stream::iter(0..items)

@@ -90,7 +90,7 @@ where
         for (item, receipt) in self.arrived.drain(..) {
             let stream = self.books.guard(|| {
                 let mut stream = (self.f)(item);
-                stream.start(&mut self.scope.clone());
+                self.scope.start_afresh(&mut stream);
                 stream
             });
             self.inners.insert(stream, receipt);

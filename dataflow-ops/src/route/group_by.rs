@@ -136,7 +136,7 @@ where
     fn launch(&mut self, place: usize, group: GroupOf<P>) {
         let (key, _) = self.queues[place].as_ref().expect("a group has a queue");
         let mut pipeline = self.stage.guard(|| (self.build)(key, group));
-        pipeline.start(&mut self.scope.clone());
+        self.scope.start_afresh(&mut pipeline);
         self.pipelines.insert(pipeline, place);
     }
 
