@@ -25,13 +25,12 @@ impl Wakeups {
         }
     }
 
+    #[inline(always)]
     fn wake_all(&mut self) {
-        let rest = self.rest.take().into_iter().flatten();
-        self.first
-            .take()
-            .into_iter()
-            .chain(rest)
-            .for_each(Waker::wake);
+        self.first.take().into_iter().for_each(Waker::wake);
+        if let Some(rest) = self.rest.take() {
+            rest.into_iter().for_each(Waker::wake);
+        }
     }
 }
 

@@ -112,6 +112,7 @@ impl<T: Send + 'static, R: Receipt + Send + 'static> Store for Fifo<T, R> {
         Some(oldest)
     }
 
+    #[inline]
     fn take(&mut self, wanted: usize, hand: &mut Vec<(T, R)>) {
         let most = match self.lends {
             true if self.lanes.len() == 1 => usize::MAX,

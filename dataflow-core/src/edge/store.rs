@@ -84,7 +84,7 @@ pub(super) enum Place {
 }
 
 /// Moves all of `from` to the back of `to`. If `to` is empty, they only trade buffers.
-#[inline]
+#[inline(always)]
 pub(crate) fn transfer<E>(from: &mut Vec<E>, to: &mut VecDeque<E>) {
     let mut burst = VecDeque::from(take(from));
     if to.is_empty() {
