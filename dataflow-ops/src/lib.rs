@@ -18,13 +18,18 @@
 //! | to | see |
 //! |---|---|
 //! | start a stream | [`from_iter`], [`from_stream`], [`hot`], [`inlet`] |
-//! | change its items | [`TransformExt`] |
+//! | change, cut or batch its items | [`TransformExt`], [`SliceExt`], [`TimeExt`] |
+//! | make async calls, limit and retry them | [`ConcurrentExt`], [`ResilienceExt`] |
+//! | join or route streams | [`CombineExt`], [`merge`], [`RouteExt`] |
+//! | throttle, shed or expire | [`OverloadExt`] |
+//! | deal with errors, or restart | [`ErrorExt`], [`SuperviseExt`], [`restart`] |
 //! | cross tasks or threads, branch, or merge | [`EdgeExt`], [`fan_in`], [`Unbounded`], [`policy`] |
 //! | end it | [`SinkExt`] |
 //! | run several sinks, drain them, and read the ledger | [`Graph`] |
 //! | declare a whole graph, with every bound in sight | [`pipeline!`] |
 //! | look things up without waiting | [`Refreshed`] |
-//! | write an operator | [`Step`], [`Publisher`], [`Consumer`] |
+//! | write an operator | [`Step`], [`transform::Holder`], [`Publisher`], [`Consumer`] |
+//! | test one | the `testkit` module, behind the feature of that name |
 
 pub mod combine;
 pub mod concurrent;
@@ -86,4 +91,7 @@ pub mod prelude {
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
-struct Readme;
+#[doc = include_str!("../../docs/edges.md")]
+#[doc = include_str!("../../docs/graphs.md")]
+#[doc = include_str!("../../docs/testing.md")]
+struct Manual;

@@ -63,7 +63,9 @@ pub trait TransformExt: Publisher + Sized {
     /// ```
     /// # use dataflow_ops::prelude::*;
     /// # #[tokio::main] async fn main() -> Result<(), Error> {
-    /// let even = from_iter(1..=4).filter(|n| n % 2 == 0);
+    /// let even = from_iter(1..=4)
+    ///     .filter(|n| n % 2 == 0)
+    ///     .on_discard(|n, reason| println!("{n} was {reason}"));
     /// assert_eq!(even.fold(0, |sum, n| sum + n).await?, 6);
     /// # Ok(()) }
     /// ```

@@ -106,3 +106,24 @@ fn names_cannot_control_the_terminal() {
         assert!(!text.contains(['\x1b', '\u{202e}']), "{text:?}");
     }
 }
+
+#[test]
+fn symbols_that_look_alike_are_kept_apart_and_pointed_out() {
+    for (one, other) in [
+        ("TPC", "TpC"),
+        ("ABC", "ABC."),
+        ("\u{e9}", "e\u{301}"),
+        ("A", "\u{ff21}"),
+    ] {
+        let rows = format!("symbol,bid,ask\n{one},1,2\n{other},3,4\nXYZ,5,6\n");
+        let finished = Folder::new()
+            .with("a.csv", rows)
+            .run("replay csv=a.csv --json");
+        assert_eq!(column(list(&finished.report()["book"]), "bid"), "1 3 5");
+        assert_mentions(
+            &finished.stderr,
+            &format!("`{one}` and `{other}` have separate book entries"),
+        );
+        assert!(!finished.stderr.contains("XYZ"));
+    }
+}

@@ -1,6 +1,7 @@
 //! `replay`: recordings through the graph.
 
 mod files;
+mod lookalikes;
 mod options;
 mod pacing;
 mod recording;
@@ -18,6 +19,7 @@ use tick_fan_in::graph::{self, Delivery, LATEST, Setup, Work};
 use tick_fan_in::record::WriteError;
 use tokio::task::spawn_blocking;
 
+use self::lookalikes::warn_of_lookalikes;
 pub use self::options::Options;
 use self::recording::{PlayError, Playback, Recording};
 use crate::console::{self, Style, count};
@@ -54,6 +56,7 @@ pub async fn run(options: &Options, style: Style) -> Result<()> {
     counters.iter().for_each(warn_of_malformed);
     let end = end.map_err(without_stage)?;
     counters.iter().for_each(warn_of_silence);
+    warn_of_lookalikes(book.entries().iter().map(|it| &*it.entry.quote.listing));
     let report = Report::new(end, started.elapsed(), &counters, &book, &pricer);
     console::print(&report, style)?;
     report.ending.into_result()
