@@ -93,5 +93,6 @@ pub mod prelude {
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/edges.md")]
 #[doc = include_str!("../../docs/graphs.md")]
+#[doc = include_str!("../../docs/resilience.md")]
 #[doc = include_str!("../../docs/testing.md")]
 struct Manual;

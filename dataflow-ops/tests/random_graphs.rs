@@ -297,9 +297,9 @@ impl Maker {
                 demand.request(rng.u64(1..=most));
             }
             if quits {
-                demand.cancel()
+                demand.cancel();
             } else {
-                demand.request(u64::MAX)
+                demand.request(u64::MAX);
             }
         });
         (downstream, model)
