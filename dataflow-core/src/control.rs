@@ -9,10 +9,10 @@ use futures::task::AtomicWaker;
 use slab::Slab;
 
 use crate::grace::start_grace;
-use crate::ledger::{Gauge, Tally};
+use crate::registry::Registry;
 use crate::rings::{Record, Watch};
 use crate::sync::{AtomicU8, Mutex, Spawner, Wakeups, register};
-use crate::{Error, Name, Outcome, Snapshot, StageSnapshot};
+use crate::{Error, Outcome};
 
 /// The steps by which a running graph is stopped. It never goes back.
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub(crate) struct Control {
     /// Written under the lock; read without it on every poll.
     phase: AtomicU8,
     state: Mutex<State>,
-    ledger: Mutex<Ledger>,
+    pub(crate) ledger: Registry,
     /// Present if the graph is watched for rings. It wakes the watchdog.
     pub(crate) watchdog: Option<Arc<AtomicWaker>>,
     pub(crate) spawner: Spawner,
@@ -59,18 +59,12 @@ struct Task {
     record: Option<Arc<Record>>,
 }
 
-#[derive(Default)]
-struct Ledger {
-    edges: Vec<Arc<dyn Gauge>>,
-    stages: Vec<(Name, Arc<Tally>)>,
-}
-
 impl Control {
     pub(crate) fn new(watched: bool, grace: Duration) -> Self {
         Self {
             phase: AtomicU8::new(0),
             state: Mutex::default(),
-            ledger: Mutex::default(),
+            ledger: Registry::default(),
             watchdog: watched.then(Arc::default),
             spawner: Spawner::current(),
             grace,
@@ -125,32 +119,6 @@ impl Control {
             .iter()
             .filter_map(|(_, task)| task.record.clone())
             .collect()
-    }
-
-    pub(crate) fn add_edge(&self, edge: Arc<dyn Gauge>) {
-        self.ledger.lock().edges.push(edge);
-    }
-
-    pub(crate) fn tally(&self, name: &Name) -> Arc<Tally> {
-        let stages = &mut self.ledger.lock().stages;
-        let known = stages.iter().position(|(stage, _)| stage == name);
-        let index = known.unwrap_or_else(|| {
-            stages.push((name.clone(), Arc::default()));
-            stages.len() - 1
-        });
-        stages[index].1.clone()
-    }
-
-    pub(crate) fn snapshot(&self) -> Snapshot {
-        let ledger = self.ledger.lock();
-        let stages = ledger.stages.iter().map(|(name, tally)| StageSnapshot {
-            name: name.clone(),
-            discarded: tally.read(),
-        });
-        Snapshot {
-            edges: ledger.edges.iter().map(|edge| edge.read()).collect(),
-            stages: stages.collect(),
-        }
     }
 }
 

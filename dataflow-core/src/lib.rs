@@ -26,6 +26,7 @@ mod prefix;
 mod publisher;
 mod pump;
 mod receipt;
+mod registry;
 mod rings;
 mod route;
 mod running;

@@ -62,7 +62,7 @@ pub struct Monitor(Arc<Control>);
 impl Monitor {
     /// Reads the ledger, during the run or after it.
     pub fn snapshot(&self) -> Snapshot {
-        self.0.snapshot()
+        self.0.ledger.snapshot()
     }
 
     /// Stops the sources. All that was accepted is delivered, and then the graph completes.

@@ -13,9 +13,8 @@ use crate::{Error, Name, Pace, Publisher, Signals};
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
     signals: Signals,
-    /// The graph that counts its stages' discards, even where it gets no signals.
+    /// The graph that keeps its ledger, even where it gets no signals.
     ledger: Signals,
-    lists_edges: bool,
     pace: Pace,
     pub(crate) prefix: Prefix,
     pub(crate) watch: Watch,
@@ -32,7 +31,6 @@ impl Scope {
         Self {
             ledger: signals.clone(),
             signals,
-            lists_edges: true,
             pace,
             ..Self::default()
         }
@@ -96,8 +94,7 @@ impl Scope {
     /// from an item.
     ///
     /// Such a stream is part of an item that has been accepted, so a drain does not stop it. Its
-    /// stages count their discards in the graph's ledger; its edges, which come and go, are not
-    /// listed there.
+    /// stages and edges are in the graph's ledger, those of one name on one line.
     pub fn for_inner_streams(&self) -> Self {
         Self {
             signals: Signals::default(),
@@ -105,14 +102,18 @@ impl Scope {
         }
     }
 
+    /// Makes the streams that are started in this scope stop with `signals`' graph.
+    pub fn heed(&mut self, signals: Signals) {
+        self.signals = signals;
+    }
+
     /// Starts the first run of a stream that is restarted when it fails, and gives the scope to
     /// clone for each later run.
     ///
-    /// Its errors are not the graph's, and a drain stops its sources. Its edges are not listed in
-    /// the ledger, for the same reason as an inner stream's.
+    /// Its errors are not the graph's, and a drain stops its sources.
     pub fn restartable(&mut self, start: impl FnOnce(&mut Self)) -> Self {
         let mut run = self.clone();
-        (run.signals.errors_handled, run.lists_edges) = (true, false);
+        run.signals.errors_handled = true;
         let later = run.clone();
         start(&mut run);
         (self.has_edge, self.conflated) = (run.has_edge, run.conflated);
@@ -144,12 +145,12 @@ impl Scope {
     pub(crate) fn add_edge(&mut self, edge: Arc<dyn Gauge>, conflates: bool) {
         self.has_edge = true;
         self.conflated |= conflates;
-        if let (Some(control), true) = (&self.signals.graph, self.lists_edges) {
-            control.add_edge(edge);
+        if let Some(control) = &self.ledger.graph {
+            control.ledger.add_edge(edge);
         }
     }
 
     pub(crate) fn tally(&self, name: &Name) -> Option<Arc<Tally>> {
-        Some(self.ledger.graph.as_ref()?.tally(name))
+        Some(self.ledger.graph.as_ref()?.ledger.tally(name))
     }
 }

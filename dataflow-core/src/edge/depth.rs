@@ -1,12 +1,13 @@
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Weak};
 
 use crate::ledger::Gauge;
+use crate::sync::Mutex;
 
 /// How full an edge is, for those who act on it: a stage that sheds load in front of it, or an
 /// HTTP layer. Make one first, and give it to the edge with
 /// [`report_depth`](crate::Unbounded::report_depth).
 #[derive(Clone, Debug, Default)]
-pub struct Depth(Arc<OnceLock<Weak<dyn Gauge>>>);
+pub struct Depth(Arc<Mutex<Option<Weak<dyn Gauge>>>>);
 
 /// One reading of a [`Depth`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,10 +30,11 @@ impl Depth {
     /// The level now, which takes the edge's lock. `None` before the edge has a bound, and after
     /// it has gone.
     pub fn level(&self) -> Option<Level> {
-        Some(self.0.get()?.upgrade()?.level())
+        let edge = self.0.lock().as_ref()?.upgrade()?;
+        Some(edge.level())
     }
 
     pub(super) fn attach(&self, edge: Weak<dyn Gauge>) {
-        assert!(self.0.set(edge).is_ok(), "a `Depth` follows one edge only");
+        *self.0.lock() = Some(edge);
     }
 }

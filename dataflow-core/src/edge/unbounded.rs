@@ -56,11 +56,7 @@ impl<T, R, K> Unbounded<T, R, K> {
         self
     }
 
-    /// Lets `depth` read how full the edge is.
-    ///
-    /// # Panics
-    ///
-    /// When the edge gets its bound, if another edge reports to `depth` already.
+    /// Lets `depth` read how full the edge is, in place of any edge that reported to it before.
     pub fn report_depth(mut self, depth: &Depth) -> Self {
         self.depth = Some(depth.clone());
         self

@@ -105,6 +105,10 @@ impl Plan {
                     queue: name,
                     conflation,
                 },
+                _ if node.delays => Warning::QueueBehindConflation {
+                    queue: name,
+                    conflation,
+                },
                 _ if node.reorders => Warning::ReorderingBehindConflation {
                     stage: name,
                     conflation,
@@ -212,8 +216,8 @@ impl Plan {
     fn check_latency(&self, budget: Duration) -> Outcome {
         for path in self.paths() {
             if let Some((name, _)) = path.waits.iter().find(|(_, wait)| wait.is_none()) {
-                let cause = "a latency budget needs to know how fast it is emptied: state that \
-                             with `with_service_rate`";
+                let cause = "a latency budget needs to know how fast it is emptied: state the rate \
+                             of its consumer, and of each throttle on the way, with `with_service_rate`";
                 return refuse(name, cause.into());
             }
             let Some(delay) = path.delay().filter(|&delay| delay > budget) else {

@@ -15,7 +15,8 @@ const MOST_PATHS: usize = 64;
 #[non_exhaustive]
 pub struct Path {
     /// Each node on the way that holds items, with the longest wait in it. That is unknown if no
-    /// service rate is stated for the node or for anything that it waits on.
+    /// service rate is stated for the node or for anything that it waits on, or none for a
+    /// throttle that it waits on.
     pub waits: Vec<(Name, Option<Duration>)>,
     /// Where it ends.
     pub sink: Name,
@@ -74,8 +75,9 @@ impl Plan {
         let mut times = vec![(0.0_f64, 0.0_f64); self.nodes.len()];
         for id in self.ids().rev() {
             let (node, (fused, beside)) = (&self[id], &mut times[id.0]);
-            let own = node.service_rate.map_or(0.0, f64::recip);
-            if node.role.has_ledger() {
+            let unstated = if node.paces { f64::INFINITY } else { 0.0 };
+            let own = node.service_rate.map_or(unstated, f64::recip);
+            if node.role.has_ledger() || node.paces {
                 *beside = beside.max(own);
             } else {
                 *fused += own;
@@ -91,7 +93,8 @@ impl Plan {
                 *time = (time.0.max(fused * sharers), time.1.max(beside * sharers));
             }
         }
-        let time = |(fused, beside): (f64, f64)| Some(fused.max(beside)).filter(|&time| time > 0.0);
+        let time =
+            |(fused, beside): (f64, f64)| Some(fused.max(beside)).filter(|time| time.is_normal());
         times.into_iter().map(time).collect()
     }
 }

@@ -28,6 +28,10 @@ pub struct Node {
     pub loses: Vec<Reason>,
     /// Whether it may emit in another order than it was given.
     pub reorders: bool,
+    /// Whether it limits the rate, so that the delay in front of it is unknown until that is stated.
+    pub paces: bool,
+    /// Whether it keeps items waiting once it has taken them, even behind conflation.
+    pub delays: bool,
     /// Whether it runs streams that are made at run time, and so are not in the plan.
     pub has_inner_streams: bool,
     /// The items a second at which it is stated to work, or to be emptied.
@@ -85,6 +89,8 @@ impl Node {
             unknown_heap: false,
             loses: Vec::new(),
             reorders: false,
+            paces: false,
+            delays: false,
             has_inner_streams: false,
             service_rate: None,
         }
@@ -116,6 +122,18 @@ impl Node {
     /// It may emit in another order than it was given.
     pub fn reordering(mut self) -> Self {
         self.reorders = true;
+        self
+    }
+
+    /// It limits the rate at which items pass.
+    pub fn pacing(mut self) -> Self {
+        self.paces = true;
+        self
+    }
+
+    /// It keeps items waiting once it has taken them, even behind conflation.
+    pub fn delaying(mut self) -> Self {
+        self.delays = true;
         self
     }
 

@@ -39,7 +39,10 @@ impl fmt::Display for Plan {
             writeln!(f, "+ heap: and whatever those items own, which is unknown")?;
         }
         for path in self.paths() {
-            let names = path.waits.iter().map(|(name, _)| name).chain([&path.sink]);
+            let queues = path.waits.iter().map(|(name, _)| name);
+            let names = queues
+                .filter(|&name| *name != path.sink)
+                .chain([&path.sink]);
             let route = printable(&Vec::from_iter(names.map(|name| &**name)).join(" -> "));
             match path.delay() {
                 Some(delay) => writeln!(f, "{route}: queues for at most {delay:.1?}")?,

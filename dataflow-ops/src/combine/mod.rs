@@ -99,8 +99,9 @@ pub trait CombineExt: Publisher + Sized {
     ///
     /// `side` is read whatever the demand, and its receipts are settled as its values arrive.
     ///
-    /// - **Backpressures** this stream until `side` has a value, so no early item is lost.
-    /// - **Completes** with this stream, or when `side` does without any value.
+    /// - **Backpressures** this stream until `side` has a value.
+    /// - **Completes** with this stream. If `side` ends or is drained without any value, it
+    ///   completes then, and **cancels** this stream with the items that were waiting.
     /// - **Holds** one value of `side`.
     /// - **Discards** values of `side` that are replaced before any use, as `Superseded`.
     ///

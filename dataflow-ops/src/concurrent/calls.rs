@@ -49,6 +49,8 @@ pub(super) struct Calls<T, R, C: Call<T>, K: Turns<T, R>> {
     /// Empty between polls, and kept for its memory.
     woken: Vec<usize>,
     pub(super) is_conflated: bool,
+    /// The last permit that was taken ahead of an item found none.
+    asked_in_vain: bool,
     pub(super) skips_panics: bool,
     pub(super) books: Books,
 }
@@ -72,6 +74,7 @@ impl<T, R: Receipt, C: Call<T>, K: Turns<T, R>> Calls<T, R, C, K> {
             results: Results::new(),
             woken: Vec::new(),
             is_conflated: false,
+            asked_in_vain: false,
             skips_panics: false,
             books,
         }
@@ -87,23 +90,23 @@ impl<T, R: Receipt, C: Call<T>, K: Turns<T, R>> Calls<T, R, C, K> {
     }
 
     /// Behind a conflating edge the permit comes before the item, which would go stale if parked.
+    /// Not once that has been in vain: `Full` is no promise of an item, and idle stages that share
+    /// a limiter would pass its last permit back and forth for ever.
     #[inline(always)]
     fn lacks_permit(&self) -> bool {
-        self.is_conflated && !self.limit.is_open()
+        self.is_conflated && !self.asked_in_vain && !self.limit.is_open()
     }
 
     /// Gets a permit if only that keeps it from taking an item, and says whether it got one.
-    ///
-    /// Call it only when upstream is `Full`. Two idle stages that share a limiter would
-    /// otherwise pass its last permit back and forth for ever.
     #[inline]
     pub(super) fn make_room(&mut self, task: &Waker) -> bool {
         self.lacks_permit() && self.space() > 0 && self.limit.open(task)
     }
 
-    /// Ends a poll.
+    /// Ends a poll, which was cut short if its budget `is_spent`.
     #[inline]
-    pub(super) fn rest(&mut self, task: &Waker) {
+    pub(super) fn rest(&mut self, task: &Waker, is_spent: bool) {
+        self.asked_in_vain |= self.limit.has_unused_permit() && !is_spent;
         self.limit.rest();
         self.in_flight.listen(task);
     }
@@ -235,6 +238,7 @@ impl<T, R: Receipt, C: Call<T>, K: Turns<T, R>> Accept<T, R> for Intake<'_, T, R
     fn accept(&mut self, item: T, receipt: R) {
         let calls = &mut *self.calls;
         calls.books.held += 1;
+        calls.asked_in_vain = false;
         if let Some(job) = calls.books.guard(|| calls.turns.arrive(item, receipt)) {
             calls.start_or_park(job, self.task);
         }

@@ -172,6 +172,10 @@ where
         self.input.start(scope);
         self.books.stage.start(scope);
         self.scope = scope.for_inner_streams();
+        if self.at_limit == AtLimit::Switch {
+            // Its streams are made to be cut short, and the last is often endless.
+            self.scope.heed(scope.signals());
+        }
     }
 
     fn stage(&mut self) -> &mut Stage {

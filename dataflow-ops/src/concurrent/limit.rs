@@ -71,6 +71,11 @@ impl Limit {
         self.gate.as_mut().is_none_or(|gate| gate.open(task))
     }
 
+    #[inline(always)]
+    pub(super) fn has_unused_permit(&self) -> bool {
+        self.gate.as_ref().is_some_and(|gate| gate.permit.is_some())
+    }
+
     /// The permit of the call that starts now, if calls need one.
     #[inline(always)]
     pub(super) fn take_permit(&mut self) -> Option<CallPermit> {

@@ -136,7 +136,7 @@ where
                 break;
             }
         }
-        calls.rest(task);
+        calls.rest(task, out.is_spent());
 
         let paused = if calls.results.has_next() {
             Progress::Full

@@ -29,7 +29,8 @@ pub use turns::{ByKey, Unkeyed};
 ///
 /// An inner stream emits straight into downstream, with no buffer between. What it holds itself is
 /// outside the plan. Its error ends the whole stream at once. It is part of an item that has been
-/// accepted, so a drain waits for it: give an endless one an end of its own. The outer item's
+/// accepted, so a drain waits for it, except under `switch_map`: give an endless one an end of its
+/// own. The outer item's
 /// receipt is settled when the inner stream has ended and all that it emitted has been settled.
 /// If its receipts are of a type of your own, mark that as [`Claiming`](crate::Claiming).
 pub trait ConcurrentExt: Publisher + Sized {
@@ -116,6 +117,7 @@ pub trait ConcurrentExt: Publisher + Sized {
     ///
     /// - **Backpressures** its inner stream, but never its input.
     /// - **Completes** after its input and the last stream have. It fails as soon as either does.
+    ///   A drain stops the last stream's sources too.
     /// - **Holds** one [inner stream](ConcurrentExt#inner-streams).
     /// - **Discards** each item that is replaced before its stream has ended, as `Superseded`.
     ///

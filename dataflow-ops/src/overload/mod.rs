@@ -45,7 +45,8 @@ pub trait OverloadExt: Publisher + Sized {
     /// Makes each item wait for a token from `limiter`.
     ///
     /// - **Backpressures** while an item waits. It takes tokens only for items that are in demand.
-    /// - **Holds** that one item.
+    /// - **Holds** that one item. Behind a conflating edge it waits for the token first, so the
+    ///   item stays fresh in the edge.
     ///
     /// ```
     /// # use dataflow_ops::prelude::*;
@@ -60,7 +61,7 @@ pub trait OverloadExt: Publisher + Sized {
     /// # Ok(()) }
     /// ```
     fn throttle<L: RateLimiter>(self, limiter: L) -> Throttle<Self, L> {
-        Limited::after(self, limiter, |_| ((), 1))
+        Limited::after(self, limiter, |_| ((), 1), Some(|| ((), 1)))
     }
 
     /// Like [`throttle`](Self::throttle), where `charge` gives each item's key and cost. The key
@@ -88,7 +89,7 @@ pub trait OverloadExt: Publisher + Sized {
         L: RateLimiter<K>,
         F: FnMut(&Self::Item) -> (K, u32),
     {
-        Limited::after(self, limiter, charge)
+        Limited::after(self, limiter, charge, None)
     }
 
     /// Takes a token from `limiter` for each item, and never waits for one.
@@ -108,7 +109,7 @@ pub trait OverloadExt: Publisher + Sized {
     /// # Ok(()) }
     /// ```
     fn rate_limit<L: RateLimiter>(self, limiter: L) -> RateLimit<Self, L> {
-        Limited::after(self, limiter, |_| ((), 1))
+        Limited::after(self, limiter, |_| ((), 1), None)
     }
 
     /// Like [`rate_limit`](Self::rate_limit), where `charge` gives each item's key and cost. A
@@ -132,7 +133,7 @@ pub trait OverloadExt: Publisher + Sized {
         L: RateLimiter<K>,
         F: FnMut(&Self::Item) -> (K, u32),
     {
-        Limited::after(self, limiter, charge)
+        Limited::after(self, limiter, charge, None)
     }
 
     /// Gives up the items that `shedding` does not admit at the present `pressure`: the depth of

@@ -75,10 +75,14 @@ pub struct Limited<T, R, L: RateLimiter<K>, K, F, M> {
     alarm: Alarm,
     limiter: L,
     charge: F,
+    /// The charge of any item, if they are all alike.
+    flat_charge: Option<fn() -> (K, u32)>,
+    /// Behind conflation it waits for the tokens first, and takes the item when it can pass it on.
+    pays_ahead: bool,
     mode: PhantomData<fn(K) -> M>,
 }
 
-/// Where the held item stands.
+/// Where the held item, or the next one, stands.
 enum State<A> {
     Unasked,
     Asking(A),
@@ -90,7 +94,12 @@ enum State<A> {
 }
 
 impl<T, R, L: RateLimiter<K>, K, F: FnMut(&T) -> (K, u32), M: Mode> Limited<T, R, L, K, F, M> {
-    pub(super) fn after<P>(input: P, limiter: L, charge: F) -> Holding<P, Self>
+    pub(super) fn after<P>(
+        input: P,
+        limiter: L,
+        charge: F,
+        flat_charge: Option<fn() -> (K, u32)>,
+    ) -> Holding<P, Self>
     where
         P: Publisher<Item = T, Receipt = R>,
     {
@@ -100,16 +109,19 @@ impl<T, R, L: RateLimiter<K>, K, F: FnMut(&T) -> (K, u32), M: Mode> Limited<T, R
             alarm: Alarm::new(),
             limiter,
             charge,
+            flat_charge,
+            pays_ahead: false,
             mode: PhantomData,
         };
         Holding::new(M::NAME, input, limited)
     }
 
     #[inline]
-    fn poll_decision(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), Refusal>> {
-        let Some((item, _)) = &self.held else {
-            return Poll::Pending;
-        };
+    fn poll_decision(
+        &mut self,
+        cx: &mut Context<'_>,
+        is_waited_on: bool,
+    ) -> Poll<Result<(), Refusal>> {
         let sleep = |alarm: &mut Alarm, wait, is_paid| {
             alarm.set(wait);
             State::Sleeping { is_paid }
@@ -117,7 +129,11 @@ impl<T, R, L: RateLimiter<K>, K, F: FnMut(&T) -> (K, u32), M: Mode> Limited<T, R
         loop {
             self.state = match &mut self.state {
                 State::Unasked => {
-                    let (key, cost) = (self.charge)(item);
+                    let (key, cost) = match (&self.held, self.flat_charge) {
+                        (Some((item, _)), _) => (self.charge)(item),
+                        (None, Some(charge)) if self.pays_ahead && is_waited_on => charge(),
+                        (None, _) => return Poll::Pending,
+                    };
                     State::Asking(self.limiter.take(key, cost, M::SHORTFALL))
                 }
                 State::Asking(answer) => match ready!(answer.poll_unpin(cx)) {
@@ -147,7 +163,8 @@ where
 
     #[inline]
     fn room(&self, has_demand: bool) -> usize {
-        usize::from(has_demand && self.held.is_none())
+        let may_take = !self.pays_ahead || matches!(self.state, State::Decided(_));
+        usize::from(has_demand && self.held.is_none() && may_take)
     }
 
     #[inline]
@@ -157,11 +174,10 @@ where
     }
 
     #[inline]
-    fn refresh(&mut self, cx: &mut Context<'_>, _: Burst, stage: &Stage) -> Outcome {
-        match (self.poll_decision(cx), M::SHORTFALL) {
+    fn refresh(&mut self, cx: &mut Context<'_>, burst: Burst, stage: &Stage) -> Outcome {
+        match (self.poll_decision(cx, burst.is_waited_on), M::SHORTFALL) {
             (Poll::Ready(Err(refusal)), Shortfall::Borrow) => {
-                self.held = None;
-                stage.count(Reason::Failed, 1);
+                stage.count(Reason::Failed, self.held.take().is_some().into());
                 Err(stage.error(refusal))
             }
             _ => Ok(()),
@@ -170,7 +186,7 @@ where
 
     #[inline]
     fn is_ready(&self) -> bool {
-        matches!(self.state, State::Decided(_))
+        self.held.is_some() && matches!(self.state, State::Decided(_))
     }
 
     #[inline]
@@ -187,7 +203,16 @@ where
     }
 
     fn describe(&self, node: Node) -> Node {
-        node.holding::<T>(1)
+        let node = node.holding::<T>(1);
+        match (M::SHORTFALL, self.flat_charge) {
+            (Shortfall::Refuse, _) => node,
+            (Shortfall::Borrow, Some(_)) => node.pacing(),
+            (Shortfall::Borrow, None) => node.pacing().delaying(),
+        }
+    }
+
+    fn start(&mut self, is_conflated: bool) {
+        self.pays_ahead = is_conflated && self.flat_charge.is_some();
     }
 
     fn abandon(&mut self) -> impl Iterator<Item = T> {

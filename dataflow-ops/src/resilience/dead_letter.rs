@@ -67,8 +67,9 @@ impl<P: Publisher> Publisher for LedgerLine<P> {
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {
+        // A dead letter is delivered, to its own sink, so it is no loss.
         let node = Node::of(&self.stage).after([self.input.describe(plan)]);
-        plan.add(node.losing(Reason::DeadLettered))
+        plan.add(node)
     }
 
     fn start(&mut self, scope: &mut Scope) {

@@ -156,7 +156,8 @@ pub trait RouteExt: Publisher + Sized {
     /// - **Completes** when the input and every group have. An error of a group ends it at once.
     ///   One of the input goes through every group, behind the items queued there.
     /// - **Fails** with [`GroupError::TooManyGroups`] if a new key arrives while `groups` are open,
-    ///   once they have given the results that are ready and none has finished.
+    ///   once they have given the results that are ready and none has finished. It does not wait
+    ///   for their timers or calls in flight.
     /// - **Holds** `capacity` items for each group and 33 more, besides what the pipelines hold.
     ///   Behind a conflating edge, where they would go stale, it is one for each group and one more.
     ///

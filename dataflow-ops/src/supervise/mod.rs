@@ -18,7 +18,7 @@ use crate::resilience::Retry;
 ///   up. See [`Restart::forgiving_after`] for a source that fails now and then for ever.
 /// - **Discards** what the failed run held, which stays unsettled.
 ///
-/// Edges inside a run come and go, so they are in the plan but not in the ledger.
+/// The ledger adds up the edges of all runs under their names.
 ///
 /// ```
 /// # use std::time::Duration;

@@ -67,6 +67,8 @@ pub struct Burst {
     pub had_items: bool,
     /// Whether the task's budget ran out, so that more items may be ready.
     pub was_cut_short: bool,
+    /// Whether downstream wants an item, and the input stopped for lack of room.
+    pub is_waited_on: bool,
     /// Whether the input has ended, with an error or without.
     pub is_last: bool,
 }
@@ -132,6 +134,7 @@ impl<P: Publisher, H: Holder<P::Item, P::Receipt>> Holding<P, H> {
         let burst = Burst {
             had_items: intake.had_items,
             was_cut_short: out.is_spent(),
+            is_waited_on: is_held_back && has_demand,
             is_last: self.input.outcome().is_some(),
         };
         let stage = &self.books.stage;
@@ -150,12 +153,14 @@ impl<P: Publisher, H: Holder<P::Item, P::Receipt>> Publisher for Holding<P, H> {
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Progress {
-        // Each round but the last emits an item, so the budget bounds them.
+        // Each round but the last emits an item or opens the holder, so the budget bounds them.
         let paused = 'rounds: loop {
             let has_demand = out.room() > 0;
+            let was_shut = self.holder.room(has_demand) == 0;
             match self.fill(cx, out, has_demand) {
                 Err(error) => return Progress::Done(Err(error)),
                 Ok(_) if self.holder.is_ready() => {}
+                Ok(true) if was_shut && self.holder.room(has_demand) > 0 => {}
                 Ok(true) if !has_demand => break Progress::Full,
                 Ok(_) => break Progress::Pending,
             }

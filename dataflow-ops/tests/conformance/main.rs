@@ -13,6 +13,7 @@ macro_rules! table {
 mod combining;
 mod concurrent;
 mod edges;
+mod ends;
 mod kit;
 mod simple;
 

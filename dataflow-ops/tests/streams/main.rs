@@ -15,6 +15,7 @@ mod refreshed;
 mod rings;
 mod supervision;
 mod threads;
+mod together;
 
 use std::sync::{Arc, Mutex};
 

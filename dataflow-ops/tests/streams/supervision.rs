@@ -165,3 +165,27 @@ async fn a_bridge_knows_of_conflation_on_the_other_side_of_a_restart() {
     idle().await;
     assert_eq!(made.load(SeqCst), 2);
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_ledger_adds_up_the_edges_of_every_run() {
+    let depth = Depth::new();
+    let reporter = depth.clone();
+    let factory = move || {
+        let source = from_iter(0..=100).try_map(|n| if n < 100 { Ok(n) } else { Err("line down") });
+        source
+            .edge("e")
+            .report_depth(&reporter)
+            .bounded(capacity!(1), DropOldest)
+    };
+    let retry = Retry::new(capacity!(20), SECOND, SECOND);
+    let (mut running, downstream) = stalled(restart(retry, factory));
+    downstream.request(u64::MAX);
+    assert_eq!(running.wait().await.unwrap_err().stage(), "try_map");
+    let edge = crate::ledger(&running, "e");
+    assert_eq!((edge.offered, edge.capacity), (2000, 1));
+    assert_eq!(
+        edge.discarded[Reason::Overflow],
+        2000 - downstream.take().len() as u64
+    );
+    assert_eq!(depth.level().unwrap().offered, 100);
+}

@@ -1,0 +1,98 @@
+//! The lines of a graph's ledger, by name.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use crate::ledger::{Gauge, Tally};
+use crate::sync::Mutex;
+use crate::{EdgeSnapshot, Name, Snapshot, StageSnapshot};
+
+#[derive(Default)]
+pub(crate) struct Registry {
+    edges: Mutex<IndexMap<Name, Line>>,
+    stages: Mutex<IndexMap<Name, Arc<Tally>>>,
+}
+
+/// The edges of one name. There are several where streams are restarted or made at run time.
+#[derive(Default)]
+struct Line {
+    edges: Vec<Arc<dyn Gauge>>,
+    /// The sum of those that have gone.
+    retired: Option<EdgeSnapshot>,
+}
+
+impl Line {
+    fn add(&mut self, edge: Arc<dyn Gauge>) {
+        // Only when the list would grow, so that adding one costs the same however many there are.
+        if self.edges.len() == self.edges.capacity() {
+            for gone in self
+                .edges
+                .extract_if(.., |edge| Arc::strong_count(edge) == 1)
+            {
+                self.retired = self
+                    .retired
+                    .take()
+                    .into_iter()
+                    .chain([gone.read()])
+                    .reduce(sum);
+            }
+            self.edges.reserve(self.edges.len());
+        }
+        self.edges.push(edge);
+    }
+
+    fn read(&self) -> Option<EdgeSnapshot> {
+        let is_live = |edge: &&Arc<dyn Gauge>| Arc::strong_count(edge) > 1;
+        let live = self.edges.iter().filter(is_live).count();
+        let readings = self.edges.iter().map(|edge| edge.read());
+        let mut line = self
+            .retired
+            .clone()
+            .into_iter()
+            .chain(readings)
+            .reduce(sum)?;
+        line.capacity *= live.max(1);
+        Some(line)
+    }
+}
+
+fn sum(mut line: EdgeSnapshot, edge: EdgeSnapshot) -> EdgeSnapshot {
+    line.capacity = line.capacity.max(edge.capacity);
+    line.high_water = line.high_water.max(edge.high_water);
+    line.offered += edge.offered;
+    line.delivered += edge.delivered;
+    line.queued += edge.queued;
+    line.queued_bytes = line
+        .queued_bytes
+        .into_iter()
+        .chain(edge.queued_bytes)
+        .reduce(|a, b| a + b);
+    line.blocked += edge.blocked;
+    line.starved |= edge.starved;
+    for (reason, items) in edge.discarded.iter() {
+        line.discarded.add(reason, items);
+    }
+    line
+}
+
+impl Registry {
+    pub(crate) fn add_edge(&self, edge: Arc<dyn Gauge>) {
+        let name = edge.read().name;
+        self.edges.lock().entry(name).or_default().add(edge);
+    }
+
+    pub(crate) fn tally(&self, name: &Name) -> Arc<Tally> {
+        self.stages.lock().entry(name.clone()).or_default().clone()
+    }
+
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        let stage = |(name, tally): (&Name, &Arc<Tally>)| StageSnapshot {
+            name: name.clone(),
+            discarded: tally.read(),
+        };
+        let edges = self.edges.lock().values().filter_map(Line::read).collect();
+        let stages = self.stages.lock().iter().map(stage).collect();
+        Snapshot { edges, stages }
+    }
+}
