@@ -11,6 +11,15 @@ use crate::{Accept, Name, Publisher, Unbounded};
 /// Runs each of `inputs` as a task of its own, to meet in an edge.
 ///
 /// Inputs of different types need `boxed()`. With no inputs, the edge completes at once.
+///
+/// ```
+/// # use dataflow_ops::prelude::*;
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), Error> {
+/// let feeds = (0..40).map(|_| from_iter(0..100));
+/// let ticks = fan_in(feeds).edge("ticks").bounded(capacity!(16), Wait);
+/// assert_eq!(ticks.count().await?, 4000);
+/// # Ok(()) }
+/// ```
 #[doc(alias = "merge", alias = "select_all")]
 pub fn fan_in<P: Publisher>(inputs: impl IntoIterator<Item = P>) -> FanIn<P> {
     FanIn(inputs.into_iter().collect())

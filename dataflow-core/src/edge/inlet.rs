@@ -14,6 +14,16 @@ use crate::{BoxError, Error, ErrorKind, Name, Reason, Receipt};
 /// A source that cannot be slowed: a callback, a multicast socket, a timer.
 ///
 /// It needs a bound and a policy that never waits, which gives its [`HotInlet`] and its [`Edge`].
+///
+/// ```
+/// # use dataflow_ops::prelude::*;
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), Error> {
+/// let (feed, ticks) = hot("ticks").bounded(capacity!(1), Reject);
+/// let offers = std::thread::spawn(move || [feed.offer(1), feed.offer(2)]);
+/// assert_eq!(offers.join().unwrap(), [Offer::Queued, Offer::Rejected(2)]);
+/// assert_eq!(ticks.count().await?, 1);
+/// # Ok(()) }
+/// ```
 pub fn hot<T>(name: impl Into<Name>) -> Unbounded<T, (), kind::Hot> {
     Unbounded::new(name.into(), None, Vec::new())
 }
@@ -21,6 +31,19 @@ pub fn hot<T>(name: impl Into<Name>) -> Unbounded<T, (), kind::Hot> {
 /// A source whose senders can wait for room.
 ///
 /// It needs a bound and a policy, which gives its [`Inlet`] and its [`Edge`].
+///
+/// ```
+/// # use dataflow_ops::prelude::*;
+/// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), Error> {
+/// let (sender, orders) = inlet("orders").bounded(capacity!(8), Wait);
+/// tokio::spawn(async move {
+///     for order in 0..100 {
+///         sender.send(order).await.unwrap();
+///     }
+/// });
+/// assert_eq!(orders.count().await?, 100);
+/// # Ok(()) }
+/// ```
 #[doc(alias = "channel", alias = "queue")]
 pub fn inlet<T>(name: impl Into<Name>) -> Unbounded<T, (), kind::Waiting> {
     Unbounded::new(name.into(), None, Vec::new())

@@ -114,6 +114,15 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
     ///
     /// Each input of a fan-in has its own lane of that size. Lanes are served in turn, so one wild
     /// input neither starves nor evicts the others. The clones of an inlet share one lane.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), Error> {
+    /// let (feed, ticks) = hot("ticks").bounded(capacity!(2), DropOldest);
+    /// (1..=5).for_each(move |n| _ = feed.offer(n));
+    /// assert_eq!(ticks.collect(capacity!(5)).await?, [4, 5]);
+    /// # Ok(()) }
+    /// ```
     #[doc(alias = "buffer", alias = "on_backpressure_buffer")]
     pub fn bounded(self, capacity: Capacity, policy: impl Suits<K>) -> K::Bounded<T, R>
     where
@@ -127,6 +136,15 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
     /// Keeps only the newest item. With several instruments in one stream, use
     /// [`on_backpressure_latest_by`](Self::on_backpressure_latest_by), or the quiet ones lose
     /// their last price to the busy ones.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), Error> {
+    /// let (feed, price) = hot("price").on_backpressure_latest();
+    /// (1..=1000).for_each(move |n| _ = feed.offer(n));
+    /// assert_eq!(price.collect(capacity!(5)).await?, [1000]);
+    /// # Ok(()) }
+    /// ```
     #[doc(alias = "onBackpressureLatest", alias = "watch")]
     pub fn on_backpressure_latest(self) -> K::Bounded<T, R>
     where
@@ -140,6 +158,16 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
     ///
     /// `keys` bounds the keys that are *pending*: one that has been delivered costs nothing.
     /// `policy` says what happens to a new key at that bound. [`Wait`] alone loses no final value.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), Error> {
+    /// let (feed, prices) = hot("prices")
+    ///     .on_backpressure_latest_by(capacity!(100), Fail, |tick: &(&str, u32)| tick.0);
+    /// [("BTC", 1), ("ETH", 7), ("BTC", 2)].map(move |tick| feed.offer(tick));
+    /// assert_eq!(prices.collect(capacity!(5)).await?, [("BTC", 2), ("ETH", 7)]);
+    /// # Ok(()) }
+    /// ```
     pub fn on_backpressure_latest_by<Key: Hash + Eq + Send + 'static>(
         self,
         keys: Capacity,
@@ -154,6 +182,15 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
 
     /// Like [`on_backpressure_latest`](Self::on_backpressure_latest), but `merge` folds the newer
     /// item into the pending one. It runs under the edge's lock, so keep it short.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), Error> {
+    /// let (feed, volume) = hot("volume").conflate(|sum, size| *sum += size);
+    /// (1..=4).for_each(move |size| _ = feed.offer(size));
+    /// assert_eq!(volume.collect(capacity!(5)).await?, [10]);
+    /// # Ok(()) }
+    /// ```
     pub fn conflate(self, merge: impl FnMut(&mut T, T) + Send + 'static) -> K::Bounded<T, R>
     where
         K: Kind,
@@ -171,6 +208,16 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
     ///
     /// `merge` runs under the edge's lock, so keep it short. It sees only pending values, so it
     /// cannot enforce sequence order.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), Error> {
+    /// let (feed, volumes) = hot::<(&str, u32)>("volumes")
+    ///     .conflate_by(capacity!(100), Fail, |trade| trade.0, |sum, trade| sum.1 += trade.1);
+    /// [("BTC", 1), ("ETH", 7), ("BTC", 2)].map(move |trade| feed.offer(trade));
+    /// assert_eq!(volumes.collect(capacity!(5)).await?, [("BTC", 3), ("ETH", 7)]);
+    /// # Ok(()) }
+    /// ```
     pub fn conflate_by<Key: Hash + Eq + Send + 'static>(
         self,
         keys: Capacity,

@@ -22,6 +22,15 @@ impl<T, R, K> Unbounded<T, R, K> {
     /// An item that weighs more than `max_bytes` never waits and evicts nothing: the policy
     /// discards or rejects it at once. [`Wait`] may lose nothing, so there an inlet hands it back,
     /// and a task fails the edge.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), Error> {
+    /// let (feed, frames) = hot("frames").weighed(8, String::len).bounded(capacity!(100), DropOldest);
+    /// ["first", "second", "ok"].map(move |frame| feed.offer(frame.to_owned()));
+    /// assert_eq!(frames.collect(capacity!(5)).await?, ["second", "ok"]);
+    /// # Ok(()) }
+    /// ```
     pub fn weighed(
         self,
         max_bytes: usize,
