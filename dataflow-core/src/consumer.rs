@@ -1,9 +1,12 @@
 use std::ops::ControlFlow;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
+use crate::commits::Commits;
 use crate::pump::Pump;
-use crate::{Accept, Error, Name, Node, NodeId, Outcome, Plan, Publisher, Role, Scope, Stage};
+use crate::{
+    Accept, Error, Gathers, Name, Node, NodeId, Outcome, Plan, Publisher, Role, Scope, Stage,
+};
 
 /// The end of a fused run: it takes items, settles their receipts, and gives a result.
 pub trait Consumer<T, R>: Accept<T, R> {
@@ -12,6 +15,11 @@ pub trait Consumer<T, R>: Accept<T, R> {
 
     /// The most items that it holds between polls.
     fn holds(&self) -> usize;
+
+    /// How it keeps the receipts of several items, if it does.
+    fn gathers(&self) -> Option<Gathers> {
+        None
+    }
 
     /// Called once, in the scope of its task, before anything else. `stage` is the sink's own: keep
     /// a clone to make errors in its name, and to count discards.
@@ -75,11 +83,12 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Terminal<P, C> {
 
     pub(crate) fn describe(&self, plan: &mut Plan) -> NodeId {
         let input = self.publisher.describe(plan);
-        let node = Node::of(&self.stage)
+        let mut node = Node::of(&self.stage)
             .with_role(Role::Sink {
                 lossless: self.lossless,
             })
             .after([input]);
+        node.gathers = self.consumer.gathers();
         plan.add(node.holding::<P::Item>(self.consumer.holds()))
     }
 
@@ -99,26 +108,52 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> IntoFuture for Terminal<P, 
     ///
     /// If the chain has tasks or a bridge to start, and there is no tokio runtime.
     fn into_future(self) -> Run<P, C> {
-        let mut plan = None;
-        if self.lossless {
-            self.describe(plan.insert(Plan::default()));
+        let prepared = if self.lossless || size_of::<P::Receipt>() > 0 {
+            let mut plan = Plan::default();
+            self.describe(&mut plan);
+            Commits::prepare(&plan)
+        } else {
+            Ok(Default::default())
+        };
+        match prepared {
+            Ok((commits, scope)) => Run {
+                pump: Some(self.start(&scope)),
+                result: None,
+                commits,
+            },
+            Err(refusal) => Run {
+                pump: None,
+                result: Some(Err(refusal)),
+                commits: Commits::default(),
+            },
         }
-        let allowed = plan.map_or(Ok(()), |plan| plan.check_lossless());
-        Run(allowed.map(|()| self.start(&Scope::default())))
     }
 }
 
-/// A bare chain that is running. Dropping it cancels the chain.
+/// A bare chain that is running. It finishes once its sources have committed what was settled.
+/// Dropping it cancels the chain.
 #[must_use = "dropping a run cancels it"]
-pub struct Run<P, C>(Result<Pump<P, C>, Error>);
+pub struct Run<P: Publisher, C: Consumer<P::Item, P::Receipt>> {
+    pump: Option<Pump<P, C>>,
+    result: Option<Result<C::Output, Error>>,
+    commits: Commits,
+}
 
 // Nothing inside is ever pinned.
-impl<P, C> Unpin for Run<P, C> {}
+impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Unpin for Run<P, C> {}
 
 impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Future for Run<P, C> {
     type Output = Result<C::Output, Error>;
 
-    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        self.0.as_mut().map_err(|refusal| refusal.clone())?.poll(cx)
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let this = self.get_mut();
+        if let Some(pump) = &mut this.pump {
+            let result = ready!(pump.poll(cx));
+            this.result = Some(result.inspect_err(|error| this.commits.hurry(error)));
+            this.pump = None;
+        }
+        let committed = ready!(this.commits.poll_finished(cx));
+        let result = this.result.take().expect("polled after it finished");
+        Poll::Ready(result.and_then(|output| committed.map(|()| output)))
     }
 }

@@ -1,8 +1,11 @@
 use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::Poll;
+use std::time::Duration;
 
 use crate::control::{Control, Membership, Phase};
+
+pub(crate) const DEFAULT_GRACE: Duration = Duration::from_secs(5);
 
 /// Cancels a failed graph that has not finished when its grace is over.
 pub(crate) fn start_grace(graph: &Arc<Control>) {

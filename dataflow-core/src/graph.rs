@@ -6,6 +6,7 @@ use std::time::Duration;
 use futures::channel::oneshot;
 
 use crate::control::{Control, Membership};
+use crate::grace::DEFAULT_GRACE;
 use crate::plan::Budgets;
 use crate::rings::watch_for_rings;
 use crate::{Consumer, Error, Name, Outcome, Pace, Plan, Publisher, Running, Scope, Terminal};
@@ -37,7 +38,7 @@ impl Graph {
             sinks: Vec::new(),
             budgets: Budgets::default(),
             pace: Pace::default(),
-            grace: Duration::from_secs(5),
+            grace: DEFAULT_GRACE,
         }
     }
 
@@ -124,8 +125,8 @@ impl Graph {
     /// # Errors
     ///
     /// [`ErrorKind::Refused`](crate::ErrorKind::Refused), before anything has run, if it could
-    /// exceed a budget, if a [lossless](Terminal::lossless) sink could lose items, or if two edges
-    /// have one name.
+    /// exceed a budget, if a [lossless](Terminal::lossless) sink could lose items, if a batch could
+    /// wait for more records than its source leaves unsettled, or if two edges have one name.
     ///
     /// # Panics
     ///

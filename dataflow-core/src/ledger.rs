@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use crate::policy::Overflow;
 use crate::sync::AtomicU64;
-use crate::{Level, Name, Receipt};
+use crate::{Level, Name, Receipt, SourceSnapshot};
 
 /// Why an item was not delivered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -127,9 +127,11 @@ impl Serialize for Discards {
 }
 
 /// A reading of a graph's ledger. Each edge is read at one instant, one edge after another.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Snapshot {
+    /// Every source that acknowledges to a broker.
+    pub sources: Vec<SourceSnapshot>,
     /// Every edge and bridge, upstream first.
     pub edges: Vec<EdgeSnapshot>,
     /// What the stages between edges have discarded.
@@ -137,6 +139,11 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// The acknowledged source called `name`.
+    pub fn source(&self, name: &str) -> Option<&SourceSnapshot> {
+        self.sources.iter().find(|source| source.name == name)
+    }
+
     /// The edge or bridge called `name`.
     pub fn edge(&self, name: &str) -> Option<&EdgeSnapshot> {
         self.edges.iter().find(|edge| edge.name == name)

@@ -4,9 +4,12 @@
 //! here to write an operator of your own: [`Step`] for one that works item by item, [`Publisher`]
 //! for the rest, [`Consumer`] for a sink.
 
+mod ack;
+mod backlog;
 mod boxed;
 mod bridge;
 mod capacity;
+mod commits;
 mod consumer;
 mod control;
 mod demand;
@@ -37,6 +40,11 @@ mod stream;
 mod subscriber;
 mod sync;
 
+pub use ack::{
+    Ack, Acknowledged, Bypassed, Feeder, PartitionReading, PartitionSnapshot, PendingEntries,
+    Settled, SourceSnapshot, acknowledged,
+};
+pub use backlog::{Backlog, Eta, useful_consumers};
 pub use boxed::Boxed;
 pub use bridge::Bridge;
 pub use capacity::{Capacity, CapacityError, burst};
@@ -54,7 +62,7 @@ pub use graph::{Graph, Output};
 pub use input::Input;
 pub use ledger::{Discards, EdgeSnapshot, Reason, Snapshot, StageSnapshot};
 pub use pace::Pace;
-pub use plan::{Node, NodeId, Path, Plan, Role, Warning};
+pub use plan::{Gathers, Node, NodeId, Path, Plan, Role, Warning};
 pub use prefix::Within;
 pub use publisher::{Progress, Publisher};
 pub use receipt::{Claiming, Nests, Receipt};

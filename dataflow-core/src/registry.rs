@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use crate::ack::SourceLine;
 use crate::ledger::{Gauge, Tally};
 use crate::sync::Mutex;
 use crate::{EdgeSnapshot, Name, Snapshot, StageSnapshot};
 
 #[derive(Default)]
 pub(crate) struct Registry {
+    sources: Mutex<IndexMap<Name, Arc<SourceLine>>>,
     edges: Mutex<IndexMap<Name, Line>>,
     stages: Mutex<IndexMap<Name, Arc<Tally>>>,
 }
@@ -86,13 +88,24 @@ impl Registry {
         self.stages.lock().entry(name.clone()).or_default().clone()
     }
 
+    pub(crate) fn source(&self, name: &Name) -> Arc<SourceLine> {
+        let new = || Arc::new(SourceLine::new(name.clone()));
+        let mut sources = self.sources.lock();
+        sources.entry(name.clone()).or_insert_with(new).clone()
+    }
+
     pub(crate) fn snapshot(&self) -> Snapshot {
         let stage = |(name, tally): (&Name, &Arc<Tally>)| StageSnapshot {
             name: name.clone(),
             discarded: tally.read(),
         };
+        let sources = self.sources.lock().values().map(|s| s.read()).collect();
         let edges = self.edges.lock().values().filter_map(Line::read).collect();
         let stages = self.stages.lock().iter().map(stage).collect();
-        Snapshot { edges, stages }
+        Snapshot {
+            sources,
+            edges,
+            stages,
+        }
     }
 }

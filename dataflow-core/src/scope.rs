@@ -1,10 +1,11 @@
 use std::sync::Arc;
 
+use crate::ack::SourceLine;
 use crate::control::{Control, Membership};
 use crate::ledger::{Gauge, Tally};
 use crate::prefix::Prefix;
 use crate::rings::Watch;
-use crate::{Error, Name, Pace, Publisher, Signals};
+use crate::{Capacity, Error, Name, Pace, Publisher, Signals};
 
 /// What a publisher is started in: its graph's ledger, signals and pace.
 ///
@@ -34,6 +35,13 @@ impl Scope {
             pace,
             ..Self::default()
         }
+    }
+
+    /// The scope of a bare chain whose sources' drivers are tasks of `graph`.
+    pub(crate) fn keeping_ledger(graph: Arc<Control>) -> Self {
+        let mut scope = Self::default();
+        scope.ledger.graph = Some(graph);
+        scope
     }
 
     /// The graph's signals, which a source must keep and heed.
@@ -140,6 +148,20 @@ impl Scope {
 
     pub(crate) fn join(&self) -> Option<Membership> {
         self.signals.graph.clone().map(Membership::new)
+    }
+
+    /// Unlike `join`, this counts for an inner stream and a bare chain too.
+    pub(crate) fn join_for_commits(&self) -> Option<Membership> {
+        self.ledger.graph.clone().map(Membership::new)
+    }
+
+    pub(crate) fn source_line(&self, name: &Name, max_unsettled: Capacity) -> Arc<SourceLine> {
+        let line = match &self.ledger.graph {
+            Some(control) => control.ledger.source(name),
+            None => Arc::new(SourceLine::new(name.clone())),
+        };
+        line.report(|source| source.max_unsettled = max_unsettled.get());
+        line
     }
 
     pub(crate) fn add_edge(&mut self, edge: Arc<dyn Gauge>, conflates: bool) {

@@ -4,9 +4,10 @@ use std::task::{Context, Poll};
 
 use futures::Stream;
 
+use crate::commits::Commits;
 use crate::pace::{Next, Pacer, Stopwatch};
 use crate::sync::yield_task;
-use crate::{Accept, Demand, Error, Input, Publisher, Receipt, Scope, Stage};
+use crate::{Accept, Demand, Error, Input, Plan, Publisher, Receipt, Scope, Stage};
 
 /// A publisher as a [`Stream`], which asks for one item each time that it is polled.
 ///
@@ -24,6 +25,7 @@ pub struct IntoStream<P: Publisher> {
     budget: usize,
     /// `None` while the task sleeps, which is no part of its slice.
     watch: Option<Stopwatch>,
+    commits: Commits,
 }
 
 // Nothing inside is ever pinned.
@@ -41,7 +43,34 @@ impl<P: Publisher> IntoStream<P> {
             budget: pacer.stride(),
             pacer,
             watch: None,
+            commits: Commits::default(),
         }
+    }
+
+    #[cold]
+    fn start(&mut self) {
+        let mut plan = Plan::default();
+        if size_of::<P::Receipt>() > 0 {
+            self.input.describe(&mut plan);
+        }
+        match Commits::prepare(&plan) {
+            Ok((commits, mut scope)) => {
+                self.commits = commits;
+                self.input.start(&mut scope);
+                self.pacer = Pacer::new(&scope, false);
+            }
+            Err(refusal) => self.input.end(Err(refusal)),
+        }
+    }
+
+    /// Gives the error, if there is one, once the sources have committed what was settled.
+    #[cold]
+    fn poll_end(&mut self, cx: &mut Context<'_>) -> Poll<Option<Error>> {
+        let failure = self.input.outcome().cloned().and_then(Result::err);
+        failure.iter().for_each(|error| self.commits.hurry(error));
+        let committed = std::task::ready!(self.commits.poll_finished(cx));
+        self.input.end(Ok(()));
+        Poll::Ready(failure.or(committed.err()))
     }
 
     /// Begins the next stride, unless it is time to yield.
@@ -66,9 +95,7 @@ impl<P: Publisher> Stream for IntoStream<P> {
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let this = self.get_mut();
         if !std::mem::replace(&mut this.started, true) {
-            let mut scope = Scope::default();
-            this.input.start(&mut scope);
-            this.pacer = Pacer::new(&scope, false);
+            this.start();
         }
         take(&mut this.unsettled).settle();
         while this.input.outcome().is_none() {
@@ -93,9 +120,7 @@ impl<P: Publisher> Stream for IntoStream<P> {
                 return Poll::Pending;
             }
         }
-        let failure = this.input.outcome().cloned().and_then(Result::err);
-        this.input.end(Ok(()));
-        Poll::Ready(failure.map(Err))
+        this.poll_end(cx).map(|failure| failure.map(Err))
     }
 }
 

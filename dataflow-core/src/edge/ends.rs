@@ -20,6 +20,9 @@ pub(crate) struct Bounds {
     pub(super) lane_bytes: Option<usize>,
     pub(super) policy: Overflow,
     pub(super) conflates: bool,
+    /// Whether a pending value takes in newer ones, with their receipts.
+    pub(super) merges: bool,
+    pub(super) is_branch: bool,
     pub(super) keys_own_heap: bool,
     /// The most memory that it can take, its producers' buffers included.
     pub(super) footprint: u64,

@@ -24,6 +24,8 @@ pub(super) struct Hashed<K> {
 
 /// What becomes of a pending value when a newer one of its key arrives.
 pub(super) trait Update<T>: Send + 'static {
+    const MERGES: bool = false;
+
     /// Gives back the older value, if it still exists.
     fn update<R: Receipt>(&mut self, pending: &mut (T, R), newer: (T, R)) -> Option<(T, R)>;
 
@@ -46,6 +48,8 @@ impl<T> Update<T> for Replace {
 pub(super) struct Merge<F>(pub(super) Option<F>);
 
 impl<T, F: FnMut(&mut T, T) + Send + 'static> Update<T> for Merge<F> {
+    const MERGES: bool = true;
+
     #[inline(always)]
     fn update<R: Receipt>(&mut self, pending: &mut (T, R), newer: (T, R)) -> Option<(T, R)> {
         let merge = self.0.as_mut().expect("a cleared edge is closed");
@@ -144,6 +148,7 @@ where
     type Keyer = (F, RandomState);
 
     const CONFLATES: bool = true;
+    const MERGES: bool = U::MERGES;
 
     #[inline(always)]
     fn key((key_of, hasher): &Self::Keyer, item: &T) -> Hashed<K> {

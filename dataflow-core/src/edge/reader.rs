@@ -9,7 +9,8 @@ use super::upstream::Upstream;
 use crate::pace::STAGING_STRIDE;
 use crate::rings::{EdgeId, Wait, Watch};
 use crate::{
-    Accept, Demand, Node, NodeId, Plan, Progress, Publisher, Receipt, Role, Scope, Signals, Stage,
+    Accept, Demand, Gathers, Node, NodeId, Plan, Progress, Publisher, Receipt, Role, Scope,
+    Signals, Stage,
 };
 
 /// An edge that has a bound and a policy, and so is a publisher.
@@ -133,6 +134,8 @@ impl<T, R: Receipt> Publisher for Edge<T, R> {
         };
         let mut node = Node::of(&self.stage).with_role(role).after(inputs);
         node.loses = bounds.losses();
+        node.gathers = bounds.merges.then_some(Gathers::WhatIsReady(usize::MAX));
+        node.settles_on_entry = bounds.is_branch && !bounds.policy.waits();
         node = node.holding::<T>(bounds.capacity() + tasks * bounds.staging() + in_hand);
         node.bytes = bounds.footprint;
         node.unknown_heap =

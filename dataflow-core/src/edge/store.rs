@@ -19,6 +19,9 @@ pub(super) trait Store: Send + 'static {
     /// lane; if not, each has its own.
     const CONFLATES: bool;
 
+    /// Whether it then keeps the receipts of both.
+    const MERGES: bool = false;
+
     /// The one method that runs outside the lock.
     fn key(keyer: &Self::Keyer, item: &Self::Item) -> Self::Key;
 

@@ -265,6 +265,8 @@ impl<T: Send + 'static, R: Receipt + Send + 'static, K> Unbounded<T, R, K> {
             lane_capacity: capacity.get(),
             policy,
             conflates: S::CONFLATES,
+            merges: S::MERGES,
+            is_branch: self.is_branch,
             keys_own_heap: std::mem::needs_drop::<S::Key>(),
             lane_bytes,
             footprint: 0,

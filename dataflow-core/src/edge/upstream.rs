@@ -37,6 +37,7 @@ impl Upstream {
     }
 
     pub(super) fn describe(&self, plan: &mut Plan) -> Vec<NodeId> {
+        plan.shares_tasks |= Arc::strong_count(&self.0) > 1;
         plan.once(Arc::as_ptr(&self.0).addr(), |plan| {
             self.0
                 .lock()

@@ -60,7 +60,7 @@ impl fmt::Display for Warning {
     }
 }
 
-fn refuse(name: &str, cause: String) -> Outcome {
+pub(super) fn refuse(name: &str, cause: String) -> Outcome {
     Err(Error::new(name, ErrorKind::Refused, cause))
 }
 
@@ -138,6 +138,7 @@ impl Plan {
     pub(crate) fn check(&self, budgets: &Budgets) -> Outcome {
         self.check_names(budgets)?;
         self.check_lossless()?;
+        self.check_gathering()?;
         budgets
             .memory
             .map_or(Ok(()), |budget| self.check_memory(budget))?;
@@ -154,6 +155,12 @@ impl Plan {
                 &edge.name,
                 "two edges or bridges have this name: give each its own".into(),
             );
+        }
+        let mut names = HashSet::new();
+        let mut sources = self.nodes.iter().filter(|n| n.max_unsettled.is_some());
+        if let Some(source) = sources.find(|source| !names.insert(&source.name)) {
+            let cause = "two acknowledged sources have this name: give each its own";
+            return refuse(&source.name, cause.into());
         }
         let mut rates = budgets.service_rates.iter();
         if let Some((name, rate)) = rates.find(|(_, rate)| !(rate.is_finite() && *rate > 0.0)) {

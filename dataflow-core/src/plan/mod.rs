@@ -2,6 +2,7 @@
 
 mod check;
 mod delay;
+mod gathering;
 mod mermaid;
 mod node;
 mod outline;
@@ -12,6 +13,7 @@ use std::collections::HashMap;
 pub(crate) use check::Budgets;
 pub use check::Warning;
 pub use delay::Path;
+pub use gathering::Gathers;
 pub use node::{Node, NodeId, Role};
 use serde::Serialize;
 
@@ -28,6 +30,9 @@ pub struct Plan {
     shared: HashMap<usize, Vec<NodeId>>,
     #[serde(skip)]
     pub(crate) prefix: Prefix,
+    /// Whether some task feeds several edges, which need not all be in this plan.
+    #[serde(skip)]
+    pub(crate) shares_tasks: bool,
 }
 
 impl Plan {

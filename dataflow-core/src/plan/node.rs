@@ -1,5 +1,6 @@
 use serde::Serialize;
 
+use super::Gathers;
 use crate::policy::Overflow;
 use crate::{Name, Reason, Stage};
 
@@ -34,6 +35,12 @@ pub struct Node {
     pub delays: bool,
     /// Whether it runs streams that are made at run time, and so are not in the plan.
     pub has_inner_streams: bool,
+    /// The most records that it leaves unsettled, if it is an acknowledged source.
+    pub max_unsettled: Option<usize>,
+    /// How it keeps the receipts of several items, if it does.
+    pub gathers: Option<Gathers>,
+    /// Whether receipts end here, so that nothing behind it holds back a commit.
+    pub settles_on_entry: bool,
     /// The items a second at which it is stated to work, or to be emptied.
     pub service_rate: Option<f64>,
 }
@@ -92,6 +99,9 @@ impl Node {
             paces: false,
             delays: false,
             has_inner_streams: false,
+            max_unsettled: None,
+            gathers: None,
+            settles_on_entry: false,
             service_rate: None,
         }
     }
@@ -134,6 +144,12 @@ impl Node {
     /// It keeps items waiting once it has taken them, even behind conflation.
     pub fn delaying(mut self) -> Self {
         self.delays = true;
+        self
+    }
+
+    /// It keeps the receipts of several items, so an acknowledged source must let it have them.
+    pub fn gathering(mut self, gathers: Gathers) -> Self {
+        self.gathers = Some(gathers);
         self
     }
 

@@ -9,9 +9,8 @@
 //! | give up what matters least | [`Shedding`], on a [`Pressure`] | [`shed`](OverloadExt::shed) |
 //! | do less for each item | [`Bypass`] | [`map_optional`](OverloadExt::map_optional), [`Bypass::around`] |
 //! | skip what is too late | [`Timestamp`], [`Stamped`] | [`expire`](OverloadExt::expire), [`expire_by`](OverloadExt::expire_by) |
-//! | know how long recovery takes | [`Backlog`] | |
+//! | know how long recovery takes | [`Backlog`](crate::Backlog) | |
 
-mod backlog;
 mod bucket;
 mod bypass;
 mod expiry;
@@ -24,7 +23,6 @@ mod throttle;
 
 use std::time::Duration;
 
-pub use backlog::{Backlog, Eta, useful_consumers};
 pub use bucket::{Rate, TokenBucket};
 pub use bypass::{Bypass, MapOptional};
 use dataflow_core::{Publisher, Stepped};

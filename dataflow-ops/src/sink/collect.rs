@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::task::Context;
 
 use dataflow_core::{
-    Accept, Capacity, Consumer, Error, ErrorKind, Outcome, Reason, Receipt, Scope, Stage,
+    Accept, Capacity, Consumer, Error, ErrorKind, Gathers, Outcome, Reason, Receipt, Scope, Stage,
 };
 
 /// See [`collect`](super::SinkExt::collect).
@@ -52,6 +52,10 @@ impl<T, R: Receipt> Consumer<T, R> for Collect<T, R> {
 
     fn holds(&self) -> usize {
         self.bound.get()
+    }
+
+    fn gathers(&self) -> Option<Gathers> {
+        Some(Gathers::UntilFull(self.bound.get() + 1))
     }
 
     fn start(&mut self, stage: &Stage, _: &mut Scope) {
@@ -113,6 +117,10 @@ impl<T, R: Receipt> Consumer<T, R> for Last<T, R> {
 
     fn holds(&self) -> usize {
         1
+    }
+
+    fn gathers(&self) -> Option<Gathers> {
+        Some(Gathers::UntilFull(2))
     }
 
     fn start(&mut self, stage: &Stage, _: &mut Scope) {

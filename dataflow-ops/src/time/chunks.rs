@@ -2,7 +2,7 @@ use std::mem::{replace, take};
 use std::task::Context;
 use std::time::Duration;
 
-use dataflow_core::{Capacity, Node, Outcome, Receipt, Stage};
+use dataflow_core::{Capacity, Gathers, Node, Outcome, Receipt, Stage};
 
 use super::alarm::Alarm;
 use crate::transform::{Burst, Holder, Put};
@@ -107,7 +107,12 @@ impl<T, R: Receipt> Holder<T, R> for Chunks<T, R> {
     }
 
     fn describe(&self, node: Node) -> Node {
-        node.holding::<T>(self.size.get())
+        let size = self.size.get();
+        node.holding::<T>(size).gathering(match self.cut {
+            Cut::WhenFull => Gathers::UntilFull(size),
+            Cut::WhenDry => Gathers::WhatIsReady(size),
+            Cut::After(..) => Gathers::UntilFullOrTimer(size),
+        })
     }
 
     fn start(&mut self, is_conflated: bool) {

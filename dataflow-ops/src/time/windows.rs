@@ -7,7 +7,7 @@ use std::task::Context;
 use std::time::Duration;
 
 use dataflow_core::policy::Overflow;
-use dataflow_core::{Capacity, Error, ErrorKind, Node, Outcome, Reason, Receipt, Stage};
+use dataflow_core::{Capacity, Error, ErrorKind, Gathers, Node, Outcome, Reason, Receipt, Stage};
 
 use super::since_multiple;
 use crate::transform::{Burst, FifoMap, Holder, Put};
@@ -17,6 +17,7 @@ use crate::transform::{Burst, FifoMap, Holder, Put};
 pub struct Tumbling {
     width: Duration,
     lateness: Duration,
+    item_limit: usize,
 }
 
 impl Tumbling {
@@ -30,12 +31,24 @@ impl Tumbling {
         Self {
             width,
             lateness: Duration::ZERO,
+            item_limit: usize::MAX,
         }
     }
 
     /// Keeps each window open for `lateness` past its end, for items that come out of order.
     pub const fn with_lateness(self, lateness: Duration) -> Self {
         Self { lateness, ..self }
+    }
+
+    /// Fails the stream if the open windows together take in more than `items`.
+    ///
+    /// A window keeps its records unsettled until a later record closes it. Behind a broker's
+    /// source it therefore needs this limit, below that source's bound on unsettled records.
+    pub const fn with_item_limit(self, items: Capacity) -> Self {
+        Self {
+            item_limit: items.get(),
+            ..self
+        }
     }
 
     fn starting_at(self, start: Duration) -> Range<Duration> {
@@ -165,6 +178,13 @@ where
         if self.span.end <= self.watermark {
             return Put::Discard(item, receipt, Reason::Expired);
         }
+        if self.open.items >= self.shape.item_limit && !self.has_closed_window() {
+            let cause = format!(
+                "its open windows took in more than {} items",
+                self.open.items
+            );
+            return Put::Fail(Error::new(stage.name(), ErrorKind::Overflow, cause));
+        }
         if let Some(window) = self.open.get_mut(self.span.start, &key) {
             (self.add)(&mut window.value, item);
             window.receipt.join(receipt);
@@ -214,6 +234,7 @@ where
 
     fn describe(&self, node: Node) -> Node {
         let node = node.holding::<(K, A)>(self.bound.get() + 1);
+        let node = node.gathering(Gathers::UntilFull(self.shape.item_limit.saturating_add(1)));
         let node = node.reordering().losing(Reason::Expired);
         match self.policy {
             Overflow::Fail => node,

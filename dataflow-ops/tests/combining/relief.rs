@@ -5,11 +5,10 @@ use std::time::{Duration, SystemTime};
 
 use dataflow_ops::Depth;
 use dataflow_ops::overload::Priority::{Critical, Low, Normal};
-use dataflow_ops::overload::{
-    Backlog, Bypass, Eta, InFlight, Pressure, Shedding, Stamped, Timestamp, useful_consumers,
-};
+use dataflow_ops::overload::{Bypass, InFlight, Pressure, Shedding, Stamped, Timestamp};
 use dataflow_ops::prelude::*;
 use dataflow_ops::testkit::{idle, probe_publisher};
+use dataflow_ops::{Backlog, Eta, useful_consumers};
 use tokio::time::{Instant, sleep};
 
 use crate::{discarded, ms, run, run_with};

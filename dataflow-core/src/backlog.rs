@@ -3,10 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
+
 /// A queue's depth, and the steady rates at which it fills and empties.
 ///
 /// ```
-/// use dataflow_ops::overload::Backlog;
+/// use dataflow_ops::Backlog;
 ///
 /// let backlog = Backlog { items: 100_000, arrival_rate: 250.0, drain_rate: 300.0 };
 /// assert_eq!(backlog.time_to_clear().to_string(), "33.3 min");
@@ -52,12 +55,25 @@ impl Backlog {
     }
 }
 
+impl Serialize for Backlog {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Backlog", 6)?;
+        fields.serialize_field("items", &self.items)?;
+        fields.serialize_field("arrival_rate", &self.arrival_rate)?;
+        fields.serialize_field("drain_rate", &self.drain_rate)?;
+        fields.serialize_field("surplus", &self.surplus())?;
+        fields.serialize_field("time_to_clear", &self.time_to_clear())?;
+        fields.serialize_field("wait_of_new_arrival", &self.wait_of_new_arrival())?;
+        fields.end()
+    }
+}
+
 /// How many of a group's `consumers` get any work, since a partition has only one.
 pub fn useful_consumers(consumers: usize, partitions: usize) -> usize {
     consumers.min(partitions)
 }
 
-/// A time that may never come. Sooner is less.
+/// A time that may never come. Sooner is less. Serialises as seconds, or as null for never.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Eta {
     /// After this long.
@@ -72,6 +88,15 @@ impl Eta {
             0 => Self::In(Duration::ZERO),
             // A rate that is zero, negative or not a number gives no duration.
             _ => Duration::try_from_secs_f64(items as f64 / rate).map_or(Self::Never, Self::In),
+        }
+    }
+}
+
+impl Serialize for Eta {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::In(time) => serializer.serialize_some(&time.as_secs_f64()),
+            Self::Never => serializer.serialize_none(),
         }
     }
 }
