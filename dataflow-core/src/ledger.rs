@@ -227,6 +227,7 @@ pub(crate) trait Gauge: Send + Sync {
         let edge = self.read();
         Level {
             queued: edge.queued,
+            places_by_weight: 0,
             capacity: edge.capacity,
             offered: edge.offered,
         }

@@ -15,6 +15,9 @@ pub struct Depth(Arc<Mutex<Option<Weak<dyn Gauge>>>>);
 pub struct Level {
     /// Items in the edge. What its producers have staged is not among them yet.
     pub queued: usize,
+    /// For an edge that is bounded in bytes too, the share of that bound in use, as a share of
+    /// `capacity`. Otherwise zero.
+    pub places_by_weight: usize,
     /// The edge's bound, over all of its lanes.
     pub capacity: usize,
     /// Items that have reached the edge, which changes whenever a producer publishes.

@@ -33,6 +33,13 @@ impl Bounds {
         self.lanes * self.lane_capacity
     }
 
+    /// The places that are the same share of its capacity as `bytes` are of its bound in bytes.
+    pub(super) fn places_of(&self, bytes: Option<usize>) -> usize {
+        bytes.zip(self.lane_bytes).map_or(0, |(bytes, lane_bytes)| {
+            (bytes as u128 * self.lane_capacity as u128 / lane_bytes.max(1) as u128) as usize
+        })
+    }
+
     /// Why it may give up items without telling whoever offered them.
     pub(super) fn losses(&self) -> Vec<Reason> {
         let superseded = self.conflates.then_some(Reason::Superseded);

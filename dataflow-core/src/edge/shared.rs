@@ -252,6 +252,7 @@ impl<S: Store> Gauge for Core<S> {
         let state = self.state.lock();
         Level {
             queued: state.store.len() + self.in_hand.load(Relaxed),
+            places_by_weight: self.bounds.places_of(state.store.bytes()),
             capacity: self.bounds.capacity(),
             offered: state.counts.offered,
         }

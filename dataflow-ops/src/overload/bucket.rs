@@ -7,7 +7,7 @@ use dataflow_core::Capacity;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::{RateLimiter, Refusal, Shortfall};
+use super::{Load, Pressure, RateLimiter, Refusal, Shortfall};
 
 /// How late a timer that ticks each millisecond may wake a borrower.
 const TIMER_LATENESS: Duration = Duration::from_millis(2);
@@ -149,5 +149,16 @@ impl RateLimiter for TokenBucket {
     #[inline]
     fn take(&self, (): (), cost: u32, shortfall: Shortfall) -> Self::Answer {
         ready(self.meter.take(&mut self.full_at.lock(), cost, shortfall))
+    }
+}
+
+/// The whole tokens that are missing, out of the burst. Shedding on it keeps the rest of the bucket
+/// for work that matters more.
+impl Pressure for TokenBucket {
+    fn load(&self) -> Load {
+        let Rate { period, burst, .. } = self.meter.rate;
+        let full_at = *self.full_at.lock();
+        let missing = full_at.saturating_sub(self.meter.now()) / period.as_nanos().max(1);
+        Load::new(missing.try_into().unwrap_or(usize::MAX), burst)
     }
 }

@@ -6,11 +6,18 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use dataflow_core::{Capacity, Depth};
 
-/// Anything that can say how full it is: an edge's [`Depth`], an [`InFlight`] count, or a gauge
-/// of your own.
+/// Anything that can say how full it is: an edge's [`Depth`], an [`InFlight`] count, a
+/// [`TokenBucket`](super::TokenBucket), or a gauge of your own.
 pub trait Pressure {
     /// The load now.
     fn load(&self) -> Load;
+}
+
+impl<G: Pressure> Pressure for Arc<G> {
+    #[inline]
+    fn load(&self) -> Load {
+        (**self).load()
+    }
 }
 
 /// One reading of a [`Pressure`].
@@ -39,12 +46,13 @@ impl Load {
     }
 }
 
-/// The depth over all of the edge's lanes. An edge that is not there counts as empty.
+/// The depth over all of the edge's lanes: in items, or in bytes if that bound is the nearer. An
+/// edge that is not there counts as empty.
 impl Pressure for Depth {
     fn load(&self) -> Load {
         let absent = Load::new(0, Capacity::ONE);
         self.level().map_or(absent, |level| Load {
-            used: level.queued,
+            used: level.queued.max(level.places_by_weight),
             // A fan-in of no inputs has no lanes.
             capacity: level.capacity.max(1),
             offered: Some(level.offered),

@@ -13,6 +13,20 @@ pub enum Priority {
     Critical,
 }
 
+impl Priority {
+    /// Every priority, least first.
+    pub const ALL: [Self; 3] = [Self::Low, Self::Normal, Self::Critical];
+
+    /// Its name in a label or a header.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Low => "low",
+            Self::Normal => "normal",
+            Self::Critical => "critical",
+        }
+    }
+}
+
 /// The fullness from which each [`Priority`] is shed. What lies above is kept for critical work.
 ///
 /// ```
