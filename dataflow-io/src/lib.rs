@@ -6,5 +6,11 @@
 // redis
 
 // tower
+#[cfg(feature = "tower")]
+pub mod tower;
+
+#[cfg(all(doctest, feature = "tower"))]
+#[doc = include_str!("../../docs/http.md")]
+struct HttpManual;
 
 // prometheus and dashboard
