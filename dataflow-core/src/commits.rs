@@ -17,7 +17,7 @@ impl Commits {
         plan.check_lossless()?;
         plan.check_gathering()?;
         // A source that feeds another chain too is not this one's to wait for.
-        if !plan.acknowledges() || plan.shares_tasks {
+        if !plan.acknowledges() || plan.outside_edges > 0 {
             return Ok((Self::default(), Scope::default()));
         }
         let control = Arc::new(Control::new(false, DEFAULT_GRACE));

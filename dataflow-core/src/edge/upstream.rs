@@ -37,8 +37,8 @@ impl Upstream {
     }
 
     pub(super) fn describe(&self, plan: &mut Plan) -> Vec<NodeId> {
-        plan.shares_tasks |= Arc::strong_count(&self.0) > 1;
-        plan.once(Arc::as_ptr(&self.0).addr(), |plan| {
+        let (address, edges) = (Arc::as_ptr(&self.0).addr(), Arc::strong_count(&self.0));
+        plan.once(address, edges, |plan| {
             self.0
                 .lock()
                 .tasks

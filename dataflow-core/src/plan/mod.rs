@@ -30,9 +30,9 @@ pub struct Plan {
     shared: HashMap<usize, Vec<NodeId>>,
     #[serde(skip)]
     pub(crate) prefix: Prefix,
-    /// Whether some task feeds several edges, which need not all be in this plan.
+    /// Edges that are fed by its tasks, but are not in it.
     #[serde(skip)]
-    pub(crate) shares_tasks: bool,
+    pub(crate) outside_edges: usize,
 }
 
 impl Plan {
@@ -43,15 +43,19 @@ impl Plan {
         NodeId(self.nodes.len() - 1)
     }
 
+    /// Describes an upstream for the first of its `edges`, and recalls it for the others.
     pub(crate) fn once(
         &mut self,
         address: usize,
+        edges: usize,
         describe: impl FnOnce(&mut Self) -> Vec<NodeId>,
     ) -> Vec<NodeId> {
         if !self.shared.contains_key(&address) {
             let nodes = describe(self);
             self.shared.insert(address, nodes);
+            self.outside_edges += edges;
         }
+        self.outside_edges = self.outside_edges.saturating_sub(1);
         self.shared[&address].clone()
     }
 
