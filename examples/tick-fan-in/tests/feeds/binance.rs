@@ -1,3 +1,5 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use tick_fan_in::feed::Format::Binance;
 
 use crate::support::{BOOK_TICKER, read, read_lines};
@@ -29,6 +31,37 @@ fn wrapping_spacing_and_key_order_change_nothing() {
         ] {
             assert_eq!(read(Binance, &frame), expected, "{frame}");
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(9),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    /// A space sends a frame down the general path.
+    #[test]
+    fn the_usual_layout_reads_as_any_other_does(
+        event in prop::sample::select(vec![BOOK_TICKER, FUTURES]),
+        is_wrapped: bool,
+        price in "[0-9]{1,12}(\\.[0-9]{1,12})?",
+        damage in prop::option::of((any::<prop::sample::Index>(), 0..3_usize, r#"[-0-9.e",:}\\]{0,2}"#)),
+    ) {
+        let mut frame = event.replace("10.5", &price).replace("3.10", &price);
+        if is_wrapped {
+            frame = format!(r#"{{"stream":"x@bookTicker","data":{frame}}}"#);
+        }
+        if let Some((at, cut, text)) = damage {
+            let at = 1 + at.index(frame.len() - 3);
+            frame.replace_range(at..at + cut, &text);
+        }
+        let [usual, spaced] = ["{", "{ "]
+            .map(|opening| read_lines(Binance, &[&frame.replacen('{', opening, 1), BOOK_TICKER]));
+        prop_assert_eq!(usual.tally(), spaced.tally(), "{}", frame);
+        prop_assert_eq!(usual.ticks, spaced.ticks, "{}", frame);
     }
 }
 

@@ -2,34 +2,11 @@
 
 use serde::Deserialize;
 
+use super::book_ticker::BookTicker;
 use super::json::{self, Objects};
 use super::{Execution, Field, Origin, Output};
 use crate::feed::error::Reject;
-use crate::market::{Level, Quote, Side, UnixNanos, decimal};
-
-/// A `bookTicker` just as Binance writes it. Most quotes are these, and they parse much faster
-/// into their own types. Whatever does not fit is read again as an [`Event`].
-#[derive(Deserialize)]
-struct BookTicker<'a> {
-    #[serde(rename = "e")]
-    kind: Option<&'a str>,
-    #[serde(rename = "s")]
-    symbol: &'a str,
-    #[serde(rename = "u")]
-    update_id: u64,
-    #[serde(rename = "T")]
-    engine_time: Option<u64>,
-    #[serde(rename = "E")]
-    event_time: Option<u64>,
-    #[serde(rename = "b")]
-    bid: &'a str,
-    #[serde(rename = "B")]
-    bid_size: &'a str,
-    #[serde(rename = "a")]
-    ask: &'a str,
-    #[serde(rename = "A")]
-    ask_size: &'a str,
-}
+use crate::market::{Level, Quote, Side, UnixNanos};
 
 /// The names are those of a `bookTicker` or a trade. Other events give the letters other meanings.
 #[derive(Default, Deserialize)]
@@ -66,15 +43,11 @@ struct Event<'a> {
 }
 
 pub(super) fn decode(frame: &str, out: &mut Output<'_>) -> Result<(), Reject> {
-    let frame = strip_wrapper(frame).unwrap_or(frame);
-    if (frame.starts_with(r#"{"u":"#) || frame.starts_with(r#"{"e":"bookTicker""#))
-        && let Some(quote) = serde_json::from_str(frame)
-            .ok()
-            .and_then(|it| BookTicker::quote(&it, out))
-    {
+    if let Some(quote) = BookTicker::scan(frame).and_then(|it| quote(&it, out)) {
         out.sink.quote(quote);
         return Ok(());
     }
+    let frame = strip_wrapper(frame).unwrap_or(frame);
     json::for_each_object(frame, |event: &Event<'_>| {
         if event.data.is_absent() || !event.kind.is_absent() {
             return event.decode(out);
@@ -90,34 +63,26 @@ pub(super) fn decode(frame: &str, out: &mut Output<'_>) -> Result<(), Reject> {
 /// The event in `{"stream":"NAME","data":{...}}`, if nothing else is in there.
 fn strip_wrapper(frame: &str) -> Option<&str> {
     let named = frame.strip_prefix(r#"{"stream":""#)?;
-    let unnamed = &named[memchr::memchr(b'"', named.as_bytes())?..];
+    let unnamed = &named[memchr::memchr2(b'"', b'\\', named.as_bytes())?..];
     let event = unnamed.strip_prefix(r#"","data":"#)?.strip_suffix('}')?;
     // Its first closing brace must be its last byte, or the wrapper may go on after the event.
     let is_flat = memchr::memchr(b'}', event.as_bytes())? == event.len() - 1;
     (is_flat && event.starts_with('{')).then_some(event)
 }
 
-impl BookTicker<'_> {
-    fn quote(&self, out: &mut Output<'_>) -> Option<Quote> {
-        if !matches!(self.kind, None | Some("bookTicker")) {
-            return None;
-        }
-        let level = |price, size| Level::of(decimal::parse(price), Some(decimal::parse(size)?));
-        let (bid, ask) = (
-            level(self.bid, self.bid_size)?,
-            level(self.ask, self.ask_size)?,
-        );
-        let venue_time = match self.engine_time.or(self.event_time) {
-            Some(count) => Some(UnixNanos::from_unix(count)?),
-            None => None,
-        };
-        Some(Quote {
-            listing: out.listing(self.symbol).ok()?,
-            bid: Some(bid),
-            ask: Some(ask),
-            stamp: out.stamp(venue_time, Some(self.update_id)),
-        })
-    }
+/// `None` if something is amiss, which the general path then puts into words.
+#[inline]
+fn quote(ticker: &BookTicker<'_>, out: &mut Output<'_>) -> Option<Quote> {
+    let venue_time = match ticker.time {
+        Some(count) => Some(UnixNanos::from_unix(count)?),
+        None => None,
+    };
+    Some(Quote {
+        listing: out.listing(ticker.symbol).ok()?,
+        bid: Some(ticker.bid),
+        ask: Some(ticker.ask),
+        stamp: out.stamp(venue_time, Some(ticker.update_id)),
+    })
 }
 
 impl<'a> Event<'a> {

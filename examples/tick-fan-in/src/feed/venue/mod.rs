@@ -6,6 +6,7 @@
 
 mod array;
 mod binance;
+mod book_ticker;
 mod bybit;
 mod coinbase;
 mod depth;
