@@ -236,6 +236,11 @@ impl Signals {
         }
     }
 
+    /// Tells one graph from another.
+    pub(crate) fn graph_address(&self) -> Option<usize> {
+        self.graph.as_ref().map(|graph| Arc::as_ptr(graph).addr())
+    }
+
     pub(crate) fn rewritten(&self, error: &Error) -> Error {
         let rewrite = self.rewrite.as_ref();
         rewrite.map_or_else(|| error.clone(), |rewrite| rewrite(error))

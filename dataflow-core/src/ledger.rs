@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use crate::policy::Overflow;
 use crate::sync::AtomicU64;
-use crate::{Level, Name, Receipt, SourceSnapshot};
+use crate::{HubSnapshot, Level, Name, Receipt, SourceSnapshot};
 
 /// Why an item was not delivered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -136,12 +136,19 @@ pub struct Snapshot {
     pub edges: Vec<EdgeSnapshot>,
     /// What the stages between edges have discarded.
     pub stages: Vec<StageSnapshot>,
+    /// The occupancy of each hub, which also has a line among the edges.
+    pub hubs: Vec<HubSnapshot>,
 }
 
 impl Snapshot {
     /// The acknowledged source called `name`.
     pub fn source(&self, name: &str) -> Option<&SourceSnapshot> {
         self.sources.iter().find(|source| source.name == name)
+    }
+
+    /// The hub called `name`.
+    pub fn hub(&self, name: &str) -> Option<&HubSnapshot> {
+        self.hubs.iter().find(|hub| hub.name == name)
     }
 
     /// The edge or bridge called `name`.

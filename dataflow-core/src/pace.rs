@@ -84,6 +84,7 @@ impl Stopwatch {
 
 impl Pacer {
     pub(crate) fn new(scope: &Scope, stages_items: bool) -> Self {
+        let stages_items = stages_items || scope.feeds_hub;
         let pace = scope.pace();
         let stride = match pace {
             Pace::Clock => 1,

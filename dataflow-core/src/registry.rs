@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use crate::ack::SourceLine;
+use crate::hub::Census;
 use crate::ledger::{Gauge, Tally};
 use crate::sync::Mutex;
 use crate::{EdgeSnapshot, Name, Snapshot, StageSnapshot};
@@ -14,6 +15,7 @@ pub(crate) struct Registry {
     sources: Mutex<IndexMap<Name, Arc<SourceLine>>>,
     edges: Mutex<IndexMap<Name, Line>>,
     stages: Mutex<IndexMap<Name, Arc<Tally>>>,
+    hubs: Mutex<Vec<Arc<dyn Census>>>,
 }
 
 /// The edges of one name. There are several where streams are restarted or made at run time.
@@ -84,6 +86,10 @@ impl Registry {
         self.edges.lock().entry(name).or_default().add(edge);
     }
 
+    pub(crate) fn add_hub(&self, hub: Arc<dyn Census>) {
+        self.hubs.lock().push(hub);
+    }
+
     pub(crate) fn tally(&self, name: &Name) -> Arc<Tally> {
         self.stages.lock().entry(name.clone()).or_default().clone()
     }
@@ -102,10 +108,12 @@ impl Registry {
         let sources = self.sources.lock().values().map(|s| s.read()).collect();
         let edges = self.edges.lock().values().filter_map(Line::read).collect();
         let stages = self.stages.lock().iter().map(stage).collect();
+        let hubs = self.hubs.lock().iter().map(|hub| hub.census()).collect();
         Snapshot {
             sources,
             edges,
             stages,
+            hubs,
         }
     }
 }

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use crate::ack::SourceLine;
 use crate::control::{Control, Membership};
+use crate::hub::Census;
 use crate::ledger::{Gauge, Tally};
 use crate::prefix::Prefix;
 use crate::rings::Watch;
@@ -21,6 +22,8 @@ pub struct Scope {
     pub(crate) watch: Watch,
     has_edge: bool,
     conflated: bool,
+    /// Whether the task's sink stages items, as the writer of an edge does.
+    pub(crate) feeds_hub: bool,
 }
 
 impl Scope {
@@ -169,6 +172,13 @@ impl Scope {
         self.conflated |= conflates;
         if let Some(control) = &self.ledger.graph {
             control.ledger.add_edge(edge);
+        }
+    }
+
+    pub(crate) fn add_hub(&mut self, hub: Arc<dyn Census>) {
+        self.feeds_hub = true;
+        if let Some(control) = &self.ledger.graph {
+            control.ledger.add_hub(hub);
         }
     }
 

@@ -4,7 +4,7 @@ use std::task::Waker;
 
 use smallvec::SmallVec;
 
-pub(crate) use imp::{AtomicU8, AtomicU64, AtomicUsize, Mutex, Spawner, yield_task};
+pub(crate) use imp::{AtomicU8, AtomicU64, AtomicUsize, Mutex, RwLock, Spawner, yield_task};
 
 /// Wake-ups gathered under a lock and sent on drop. Declare it before the guard, so that nobody
 /// is woken into a lock that is still held.
@@ -59,7 +59,7 @@ mod imp {
 
     // It backs off where the standard one would put the thread to sleep, and it has no poison,
     // which is of no use here: every critical section leaves its state sound if it unwinds.
-    pub(crate) use parking_lot::Mutex;
+    pub(crate) use parking_lot::{Mutex, RwLock};
 
     #[derive(Clone, Debug)]
     pub(crate) struct Spawner(tokio::runtime::Handle);
@@ -110,6 +110,23 @@ mod imp {
 
         pub(crate) fn lock(&self) -> loom::sync::MutexGuard<'_, T> {
             self.0.lock().expect("no model panics under a lock")
+        }
+    }
+
+    #[derive(Debug)]
+    pub(crate) struct RwLock<T>(loom::sync::RwLock<T>);
+
+    impl<T> RwLock<T> {
+        pub(crate) fn new(value: T) -> Self {
+            Self(loom::sync::RwLock::new(value))
+        }
+
+        pub(crate) fn read(&self) -> loom::sync::RwLockReadGuard<'_, T> {
+            self.0.read().expect("no model panics under a lock")
+        }
+
+        pub(crate) fn write(&self) -> loom::sync::RwLockWriteGuard<'_, T> {
+            self.0.write().expect("no model panics under a lock")
         }
     }
 

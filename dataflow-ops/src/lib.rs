@@ -24,6 +24,7 @@
 //! | throttle, shed or expire | [`OverloadExt`] |
 //! | deal with errors, or restart | [`ErrorExt`], [`SuperviseExt`], [`restart`] |
 //! | cross tasks or threads, branch, or merge | [`EdgeExt`], [`fan_in`], [`Unbounded`], [`policy`] |
+//! | serve subscribers that come and go | [`hub()`] |
 //! | end it | [`SinkExt`] |
 //! | run several sinks, drain them, and read the ledger | [`Graph`] |
 //! | declare a whole graph, with every bound in sight | [`pipeline!`] |
@@ -71,6 +72,7 @@ pub use transform::TransformExt;
 /// What most programs need.
 pub mod prelude {
     pub use crate::combine::{merge, merge_by_priority, merge_sorted_by_key, merge_weighted};
+    pub use crate::hub::{Hub, KeyedHub, Update, hub};
     pub use crate::overload::{Priority, Rate, Shedding, TokenBucket};
     #[doc(no_inline)]
     pub use crate::pipeline;

@@ -8,6 +8,7 @@ mod inlet;
 
 pub use awaiting::Awaiting;
 pub use collect::{Collect, Count, Last};
+use dataflow_core::hub::{Feed, Feeding, Intake, Store};
 use dataflow_core::{
     BoxError, Capacity, IntoStream, Publisher, Stepped, Subscribed, Subscriber, Terminal,
 };
@@ -176,6 +177,28 @@ pub trait SinkExt: Publisher + Sized {
         // The channel's own error carries the item, which need not be `Sync`.
         let channel: Channel<_> = PollSender::new(sender).sink_map_err(|_| SendError(()));
         Terminal::new("into_sender", self, Forward::new(Capacity::ONE, channel))
+    }
+
+    /// Publishes every item on a [`hub`](crate::hub()), for whoever has joined it.
+    ///
+    /// - **Backpressures** never. A receipt is settled as its item enters the hub.
+    /// - **Completes** or fails every subscriber when its input does.
+    /// - **Holds** and **discards** what the hub's bounds and policy say.
+    ///
+    /// ```
+    /// # use dataflow_ops::prelude::*;
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let (trades, feed) = hub("trades", capacity!(8)).bounded(capacity!(1024), Fail);
+    /// let subscriber = trades.subscribe()?;
+    /// from_iter(1..=3).into_hub(feed).await?;
+    /// assert_eq!(subscriber.collect(capacity!(8)).await?, [1, 2, 3]);
+    /// # Ok(()) }
+    /// ```
+    fn into_hub<S>(self, feed: Feed<S>) -> Terminal<Feeding<Self, S>, Intake<S>>
+    where
+        S: Store<Item = Self::Item>,
+    {
+        feed.after(self)
     }
 
     /// Ends the stream in a [`Subscriber`], which states its own demand. The sink's result is the
