@@ -29,7 +29,7 @@ pub enum SpecError {
     #[error("`{0}` is not a format; the formats are {all}", all = formats())]
     UnknownFormat(String),
     /// The path is a WebSocket address.
-    #[error("`{0}` is a WebSocket address; only files and standard input (-) can be read")]
+    #[error("`{0}` is a WebSocket address, which only `live` reads")]
     WebSocket(String),
 }
 

@@ -1,11 +1,6 @@
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use crate::support::*;
-
-fn press_ctrl_c(process: &Process) {
-    kill_process(Pid::from_child(&process.0), Signal::INT).unwrap();
-}
 
 #[test]
 fn ctrl_c_drains_and_reports_while_standard_input_is_open() {
@@ -14,7 +9,7 @@ fn ctrl_c_drains_and_reports_while_standard_input_is_open() {
         .start("replay binance=- --lossless --consumer-delay 2ms --out q --trades-out t --json");
     process.send(&(quotes(200) + &trade(1) + r#"{"u":201,"s":"ETH"#));
     folder.await_lines("t", 1);
-    press_ctrl_c(&process);
+    process.press_ctrl_c();
 
     let report = process.wait().report();
     assert_eq!(report["ending"], "drained");
@@ -30,9 +25,9 @@ fn a_second_ctrl_c_cancels_even_if_the_book_is_stuck() {
         folder.start("replay binance=- --lossless --consumer-delay 1h --trades-out t --json");
     process.send(&(quotes(100) + &trade(1)));
     folder.await_lines("t", 1);
-    press_ctrl_c(&process);
+    process.press_ctrl_c();
     process.await_stderr("Ctrl-C again");
-    press_ctrl_c(&process);
+    process.press_ctrl_c();
 
     let run = process.wait();
     assert_eq!(run.code, Some(1));
@@ -56,6 +51,6 @@ fn ctrl_c_cuts_a_paced_wait_short() {
     let folder = Folder::new().with("a.log", lines);
     let process = folder.start("replay binance=a.log --speed 1 --out q --json");
     folder.await_lines("q", 1);
-    press_ctrl_c(&process);
+    process.press_ctrl_c();
     assert_eq!(process.wait().report()["book"][0]["bid"], "1");
 }

@@ -4,10 +4,20 @@ mod conversion;
 mod inputs;
 #[cfg(unix)]
 mod interrupts;
+#[cfg(unix)]
+mod limits;
+#[cfg(unix)]
+mod live;
 mod outputs;
 mod plan;
 mod recordings;
 mod replay;
+#[cfg(unix)]
+mod serve;
+#[cfg(unix)]
+mod served;
 mod spike;
 mod support;
 mod usage;
+#[cfg(unix)]
+mod venue;

@@ -77,7 +77,11 @@ impl Recording {
             .iter()
             .find(|it| it["name"] == **name);
         assert_eq!(reported, Some(&counts));
+        self.check_prices(report, trades);
+    }
 
+    fn check_prices(&self, report: &Value, trades: &[Value]) {
+        let name = &self.name;
         let book = self.by_symbol(list(&report["book"]));
         assert!(book.values().all(|entries| entries.len() == 1), "{name}");
         self.check_last(&book, "last_quote", &["bid", "bid_size", "ask", "ask_size"]);
@@ -152,6 +156,59 @@ fn one_by_one() {
 #[ignore = "needs the recordings in MARKET_DATA_DIR"]
 fn all_at_once() {
     PACES.iter().for_each(|pace| replay(&feeds(), pace));
+}
+
+/// Each is sent frame by frame, over a connection that is dropped half way.
+#[cfg(unix)]
+#[test]
+#[ignore = "needs the recordings in MARKET_DATA_DIR"]
+fn live_from_a_server_that_replays_them() {
+    for recording in recordings(&["ws"]) {
+        let (folder, venue) = (Folder::new(), crate::venue::Venue::new());
+        let (format, _) = recording.name.split_once(['-', '_']).unwrap();
+        let feed = format!("{format}=ws://{}", venue.address());
+        let live = format!("live {feed} --subscribe hello --backoff 1ms --trades-out t --json");
+        let process = folder.start(&live);
+
+        let text = fs::read_to_string(&recording.path).unwrap();
+        let received = text
+            .lines()
+            .filter(|line| line.starts_with(char::is_numeric));
+        let frames: Vec<_> = received.map(|it| it.split_once(' ').unwrap().1).collect();
+        // Bybit's deltas build on one snapshot, so it gets only the drop at the end.
+        let half = if format == "bybit" {
+            0
+        } else {
+            frames.len() / 2
+        };
+        for part in [&frames[..half], &frames[half..]] {
+            let mut socket = venue.accept();
+            assert_eq!(socket.hear(), "hello");
+            part.iter().for_each(|frame| socket.say(frame));
+        }
+        let _third = venue.accept();
+        process.press_ctrl_c();
+
+        let report = process.wait().report();
+        let (name, counts) = (&recording.name, &report["feeds"][0]);
+        assert_eq!(
+            counts["quotes"],
+            recording.count("quote_messages"),
+            "{name}"
+        );
+        assert_eq!(
+            counts["trades"],
+            recording.count("trade_messages"),
+            "{name}"
+        );
+        assert_eq!(counts["malformed"], 0, "{name}");
+        assert!(list(&report["book"]).iter().all(|it| it["stale"] == true));
+        let as_recorded = Recording {
+            name: venue.address(),
+            ..recording
+        };
+        as_recorded.check_prices(&report, &folder.json_lines("t"));
+    }
 }
 
 /// One euro, converted to each currency, must come to that currency's rate.

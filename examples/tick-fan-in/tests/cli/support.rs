@@ -9,7 +9,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 /// Only a hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A Binance quote, as a line.
 pub fn quote(symbol: &str, bid: u64) -> String {
@@ -56,7 +56,8 @@ impl Folder {
 
     /// `arguments` are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tick-fan-in"));
+        let binary = std::env::var_os("CARGO_BIN_EXE_tick-fan-in").expect("cargo runs the tests");
+        let mut command = Command::new(binary);
         command
             .args(arguments.split_whitespace())
             .current_dir(&self.0)
@@ -99,11 +100,29 @@ impl Process {
         stdin.write_all(input.as_bytes()).unwrap();
     }
 
-    /// Reads standard error up to a line that has `words`.
+    /// Reads standard error up to a line that has `words`, and gives what follows them.
     #[track_caller]
-    pub fn await_stderr(&mut self, words: &str) {
+    pub fn await_stderr(&mut self, words: &str) -> String {
         let unbuffered = BufReader::with_capacity(1, self.0.stderr.as_mut().unwrap());
-        assert!(unbuffered.lines().any(|line| line.unwrap().contains(words)));
+        let mut earlier = String::new();
+        for line in unbuffered.lines().map(Result::unwrap) {
+            match line.split_once(words) {
+                Some((_, rest)) => return rest.to_owned(),
+                None => earlier += &line,
+            }
+        }
+        panic!("it ended without {words:?}: {earlier}");
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, signal: rustix::process::Signal) {
+        let id = rustix::process::Pid::from_child(&self.0);
+        rustix::process::kill_process(id, signal).unwrap();
+    }
+
+    #[cfg(unix)]
+    pub fn press_ctrl_c(&self) {
+        self.signal(rustix::process::Signal::INT);
     }
 
     /// Closes standard input, and waits for the end.
@@ -137,7 +156,7 @@ fn read_all(pipe: Option<impl Read>) -> String {
 }
 
 #[track_caller]
-fn eventually(mut holds: impl FnMut() -> bool) {
+pub fn eventually(mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
         assert!(started.elapsed() < PATIENCE, "it never happened");

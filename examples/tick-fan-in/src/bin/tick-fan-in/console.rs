@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
+use tracing::Level;
 
 /// The form of the report.
 #[derive(Clone, Copy)]
@@ -41,6 +42,16 @@ pub fn say(text: &str) {
 /// Writes `label: message` to standard error. The message may quote the input.
 pub fn note(label: &str, message: impl Display) {
     say(&format!("{label}: {}", printable(message)));
+}
+
+/// Sends the warnings and errors that are logged, here or in a library, to standard error.
+pub fn show_warnings() {
+    tracing_subscriber::fmt()
+        .with_max_level(Level::WARN)
+        .with_target(false)
+        .with_writer(io::stderr)
+        .log_internal_errors(false)
+        .init();
 }
 
 /// A bar on standard error, if that is a terminal. It is a spinner if there is no `length`.

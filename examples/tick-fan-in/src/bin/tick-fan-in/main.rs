@@ -2,12 +2,18 @@
 //! [`tick_fan_in::graph`] and in what they report.
 
 mod console;
+mod frames;
+mod http;
+mod live;
 mod plan;
 mod replay;
 mod report;
+mod serve;
+mod session;
 mod spike;
 mod supervise;
 mod throttle;
+mod values;
 
 use std::process::ExitCode;
 
@@ -37,6 +43,10 @@ enum Command {
     Spike(spike::Options),
     /// Run recordings through the same graph
     Replay(Box<replay::Options>),
+    /// Read WebSocket feeds, and connect again whenever one is lost
+    Live(Box<live::Options>),
+    /// Take frames over HTTP, and publish the book
+    Serve(Box<serve::Options>),
     /// Print the graph's worst case and its diagram, without running it
     Plan(plan::Options),
 }
@@ -47,6 +57,7 @@ enum Command {
 struct Usage(String);
 
 fn main() -> ExitCode {
+    console::show_warnings();
     let Err(error) = run(Cli::parse()) else {
         return ExitCode::SUCCESS;
     };
@@ -64,6 +75,8 @@ fn run(cli: Cli) -> Result<()> {
     let outcome = match cli.command.unwrap_or(Command::Spike(cli.spike)) {
         Command::Spike(options) => runtime.block_on(spike::run(options, style)),
         Command::Replay(options) => runtime.block_on(replay::run(&options, style)),
+        Command::Live(options) => runtime.block_on(live::run(&options, style)),
+        Command::Serve(options) => runtime.block_on(serve::run(&options, style)),
         Command::Plan(options) => plan::run(&options, style),
     };
     // A read of standard input cannot be interrupted, and dropping the runtime would wait for it.

@@ -1,10 +1,11 @@
-//! Runs a graph to its end. Ctrl-C drains it, and a second one cancels it.
+//! Runs a graph to its end. Ctrl-C or SIGTERM drains it, and a second one cancels it.
 
 use std::time::Duration;
 use std::{future, io};
 
 use anyhow::{Result, ensure};
 use dataflow_ops::{ErrorKind, Graph, Monitor, Snapshot};
+use futures::{Stream, StreamExt, stream};
 use serde::Serialize;
 use tokio::signal;
 use tokio::time::sleep;
@@ -45,11 +46,11 @@ pub async fn supervise(
     let mut ending = Ending::Completed;
 
     let obey = async {
-        interrupts.recv().await;
+        interrupts.next().await;
         monitor.drain();
         ending = Ending::Drained;
         console::note("draining", "press Ctrl-C again to cancel");
-        interrupts.recv().await;
+        interrupts.next().await;
         monitor.cancel();
         ending = Ending::Cancelled;
         sleep(CANCEL_PATIENCE).await;
@@ -71,11 +72,16 @@ pub async fn supervise(
 
 // Unlike `signal::ctrl_c`, these listen from the moment that they are made.
 #[cfg(unix)]
-fn interrupts() -> io::Result<signal::unix::Signal> {
-    signal::unix::signal(signal::unix::SignalKind::interrupt())
+fn interrupts() -> io::Result<impl Stream<Item = ()> + Unpin> {
+    use signal::unix::{SignalKind, signal};
+
+    let listen = |kind| signal(kind).map(|mut it| stream::poll_fn(move |cx| it.poll_recv(cx)));
+    let (interrupt, terminate) = (SignalKind::interrupt(), SignalKind::terminate());
+    Ok(stream::select(listen(interrupt)?, listen(terminate)?))
 }
 
 #[cfg(windows)]
-fn interrupts() -> io::Result<signal::windows::CtrlC> {
-    signal::windows::ctrl_c()
+fn interrupts() -> io::Result<impl Stream<Item = ()> + Unpin> {
+    let mut ctrl_c = signal::windows::ctrl_c()?;
+    Ok(stream::poll_fn(move |cx| ctrl_c.poll_recv(cx)))
 }

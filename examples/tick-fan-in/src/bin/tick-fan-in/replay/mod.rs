@@ -1,86 +1,87 @@
 //! `replay`: recordings through the graph.
 
-mod files;
-mod lookalikes;
-mod options;
 mod pacing;
 mod recording;
 
-use std::path::Path;
-use std::time::{Duration, Instant};
+use std::num::NonZeroU32;
+use std::time::Duration;
 
-use anyhow::Result;
-use dataflow_ops::{BoxError, Monitor, Refreshed};
+use anyhow::{Result, ensure};
+use clap::value_parser;
+use dataflow_ops::Monitor;
 use indicatif::ProgressBar;
 use tick_fan_in::book::Book;
-use tick_fan_in::feed::Counters;
-use tick_fan_in::fx::{Conversion, Pricer, Rates};
-use tick_fan_in::graph::{self, Delivery, LATEST, Setup, Work};
-use tick_fan_in::record::WriteError;
-use tokio::task::spawn_blocking;
+use tick_fan_in::feed::{DEFAULT_MAX_LISTINGS, Decoder, FeedSpec};
+use tick_fan_in::graph::LATEST;
 
-use self::lookalikes::warn_of_lookalikes;
-pub use self::options::Options;
-use self::recording::{PlayError, Playback, Recording};
+use self::pacing::Speed;
+pub use self::recording::PlayError;
+use self::recording::{Playback, Recording};
+use crate::Usage;
 use crate::console::{self, Style, count};
-use crate::report::Report;
+use crate::session::{self, Session, distinct_names};
 use crate::supervise::supervise;
-use crate::throttle::Throttle;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// FORMAT=PATH, where FORMAT is binance, coinbase, kraken, okx, bybit, csv or dbn
+    ///
+    /// A PATH of - is standard input, and .gz and .zst files are unpacked.
+    #[arg(value_name = "FEED", required = true)]
+    feeds: Vec<FeedSpec>,
+    /// Play at N times the recorded pace [default: flat out]
+    #[arg(long, value_name = "N")]
+    speed: Option<Speed>,
+    /// Play each feed N times
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZeroU32,
+    /// The most symbols that one feed may have
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_LISTINGS)]
+    #[arg(value_parser = value_parser!(u32).range(1..), help_heading = "Reading")]
+    max_listings: u32,
+    #[command(flatten)]
+    session: session::Options,
+}
 
 pub async fn run(options: &Options, style: Style) -> Result<()> {
-    options.check_paths()?;
-    let recordings = options.open_feeds()?;
-    let rates = options.fx.as_ref().map(|path| load_rates(path, options));
-    let pricer = Pricer {
-        conversion: Conversion::new(options.base, options.fx_date),
-        rates: rates.transpose()?,
-    };
-    let [quotes_out, trades_out] = options.create_outputs()?;
-    let setup = Setup {
-        delivery: Delivery::lossless_if(options.lossless),
-        pricer: pricer.clone(),
-        work: options.consumer_delay.and_then(delay),
-        quotes_out,
-        trades_out,
-    };
-
+    let paths = options.feeds.iter().map(|feed| &feed.path);
+    options.session.check_paths(paths)?;
+    let recordings = open_feeds(options)?;
     let counters: Vec<_> = recordings.iter().map(|it| it.decoder.counters()).collect();
     let playback = playback(&recordings, options);
     let feeds = recordings.into_iter().map(|it| it.play(playback.clone()));
-    let (book, started) = (Book::default(), Instant::now());
-    let graph = graph::build(feeds, book.clone(), setup);
+    let (session, graph) = Session::build(&options.session, feeds, Book::default())?;
+
     let bar = playback.progress;
     let end = supervise(graph, async |it| show_progress(it, &bar).await).await;
     bar.finish_and_clear();
 
-    counters.iter().for_each(warn_of_malformed);
-    let end = end.map_err(without_stage)?;
-    counters.iter().for_each(warn_of_silence);
-    warn_of_lookalikes(book.entries().iter().map(|it| &*it.entry.quote.listing));
-    let report = Report::new(end, started.elapsed(), &counters, &book, &pricer);
+    let report = session.conclude(end, &counters)?;
     console::print(&report, style)?;
     report.ending.into_result()
 }
 
-/// Reads the file now, and again on the blocking pool for as long as the rates are in use.
-fn load_rates(path: &Path, options: &Options) -> Result<Refreshed<Rates>> {
-    let (path, notation) = (path.to_owned(), options.notation);
-    let initial = Rates::load(&path, notation)?;
-    // A pipe has nothing more to give.
-    let period = if path.is_file() {
-        options.fx_refresh
-    } else {
-        Duration::MAX
+fn open_feeds(options: &Options) -> Result<Vec<Recording>> {
+    let reading = options.session.reading(options.max_listings)?;
+    let open = |((spec, name), index): ((&FeedSpec, String), u32)| {
+        let source = spec.open()?;
+        ensure!(
+            options.repeat.get() == 1 || source.progress().total().is_some(),
+            Usage(format!(
+                "--repeat needs files: {name} can be read only once"
+            ))
+        );
+        Ok(Recording {
+            spec: spec.clone(),
+            source,
+            decoder: Decoder::new(spec.format, index, name, reading.clone()),
+        })
     };
-    Ok(Refreshed::spawn(initial, period, move || {
-        let path = path.clone();
-        async move { Ok::<_, BoxError>(spawn_blocking(move || Rates::load(path, notation)).await??) }
-    }))
-}
-
-fn delay(time: Duration) -> Option<Work> {
-    let mut throttle = Throttle::default();
-    (!time.is_zero()).then(|| Box::new(move |_: &_| throttle.spend(time)) as Work)
+    let feeds = options.feeds.iter();
+    let names = |feed: &FeedSpec| (feed.name(), feed.path.display().to_string());
+    let names = distinct_names(feeds.clone().map(names));
+    feeds.zip(names).zip(0..).map(open).collect()
 }
 
 fn playback(recordings: &[Recording], options: &Options) -> Playback {
@@ -102,32 +103,4 @@ async fn show_progress(monitor: &Monitor, bar: &ProgressBar) {
             bar.set_message(format!("{offered} quotes, {delivered} delivered"));
         }
     }
-}
-
-fn warn_of_malformed(feed: &Counters) {
-    let samples = feed.samples();
-    for sample in &samples {
-        console::note("malformed", sample);
-    }
-    let more = feed.counts().malformed.saturating_sub(samples.len() as u64);
-    if more > 0 {
-        let (name, more) = (feed.feed(), count(more));
-        console::note("malformed", format_args!("{name}: and {more} more"));
-    }
-}
-
-fn warn_of_silence(feed: &Counters) {
-    if !feed.counts().has_ticks() {
-        let name = feed.feed();
-        console::note("warning", format_args!("{name}: no quotes or trades"));
-    }
-}
-
-/// An error that names its file has no need of the stage's name as well.
-fn without_stage(error: anyhow::Error) -> anyhow::Error {
-    let of_file = error.downcast_ref::<dataflow_ops::Error>().and_then(|it| {
-        let reading = it.downcast_ref::<PlayError>().map(ToString::to_string);
-        reading.or_else(|| it.downcast_ref::<WriteError>().map(ToString::to_string))
-    });
-    of_file.map_or(error, anyhow::Error::msg)
 }

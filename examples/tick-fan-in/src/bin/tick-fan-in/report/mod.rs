@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use dataflow_ops::{EdgeSnapshot, Snapshot};
 use serde::Serialize;
-use tick_fan_in::book::Book;
+use tick_fan_in::book::{Book, Entry};
 use tick_fan_in::feed::{Counters, Counts};
-use tick_fan_in::fx::{Priced, Pricer};
+use tick_fan_in::fx::Pricer;
 use tick_fan_in::market::Currency;
 
 use crate::supervise::Ending;
@@ -20,7 +20,7 @@ pub struct Report {
     pub ending: Ending,
     pub seconds: f64,
     pub feeds: Vec<Feed>,
-    pub book: Vec<Priced>,
+    pub book: Vec<Entry>,
     pub edges: Vec<EdgeSnapshot>,
     pub fx: Fx,
 }
@@ -76,9 +76,9 @@ impl Report {
 }
 
 impl Fx {
-    fn new(book: &[Priced], pricer: &Pricer) -> Self {
+    fn new(book: &[Entry], pricer: &Pricer) -> Self {
         let mut reasons = BTreeMap::new();
-        for reason in book.iter().filter_map(|priced| priced.unconverted) {
+        for reason in book.iter().filter_map(|entry| entry.priced.unconverted) {
             *reasons.entry(reason.to_string()).or_default() += 1;
         }
         let unconverted = reasons.values().sum();

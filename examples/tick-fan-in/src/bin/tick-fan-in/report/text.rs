@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use dataflow_ops::EdgeSnapshot;
-use tick_fan_in::fx::Priced;
+use tick_fan_in::book::Entry;
 use tick_fan_in::market::{BookEntry, Currency, Decimal};
 
 use super::{Feed, Fx, Report};
@@ -44,7 +44,7 @@ impl Report {
     }
 }
 
-fn book(entries: &[Priced], base: Currency) -> String {
+fn book(entries: &[Entry], base: Currency) -> String {
     let (bid_base, ask_base) = (format!("bid in {base}"), format!("ask in {base}"));
     let columns = [
         Text("feed"),
@@ -60,9 +60,10 @@ fn book(entries: &[Priced], base: Currency) -> String {
         Text(""),
     ];
     let number = |value: Option<Decimal>| or_dash(value.map(|value| value.normalize()));
-    let row = |priced: &Priced| {
-        let BookEntry { quote, base } = &priced.entry;
+    let row = |entry: &Entry| {
+        let BookEntry { quote, base } = &entry.priced.entry;
         let flag = match (quote.is_crossed(), quote.is_locked()) {
+            _ if entry.stale == Some(true) => "stale",
             (true, _) => "crossed",
             (_, true) => "locked",
             _ => "",

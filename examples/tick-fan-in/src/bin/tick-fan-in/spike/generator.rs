@@ -121,7 +121,7 @@ impl LastQuotes {
             let listing = (quote.listing.id.feed(), quote.listing.symbol.clone());
             last.get(&listing).is_some_and(|sent| sent.is(quote))
         };
-        let quotes = book.entries().into_iter().map(|priced| priced.entry.quote);
+        let quotes = book.entries().into_iter().map(|it| it.priced.entry.quote);
         (last.len() - quotes.filter(is_last).count()) as u64
     }
 }

@@ -1,33 +1,19 @@
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::value_parser;
-use tick_fan_in::feed::{DEFAULT_MAX_LISTINGS, FeedSpec};
 use tick_fan_in::fx::Date;
 use tick_fan_in::market::Currency;
 use tick_fan_in::table::Notation;
 
-use super::pacing::Speed;
+use crate::values::period;
 
+/// What becomes of ticks, wherever they come from.
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Options {
-    /// FORMAT=PATH, where FORMAT is binance, coinbase, kraken, okx, bybit, csv or dbn
-    ///
-    /// A PATH of - is standard input, and .gz and .zst files are unpacked.
-    #[arg(value_name = "FEED", required = true)]
-    pub feeds: Vec<FeedSpec>,
-
     /// Make the book take this long over each quote, such as 200us
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     pub consumer_delay: Option<Duration>,
-    /// Play at N times the recorded pace [default: flat out]
-    #[arg(long, value_name = "N")]
-    pub speed: Option<Speed>,
-    /// Play each feed N times
-    #[arg(long, value_name = "N", default_value = "1")]
-    pub repeat: NonZeroU32,
     /// Deliver every quote: the feeds wait for the book, and nothing is conflated
     #[arg(long)]
     pub lossless: bool,
@@ -60,16 +46,6 @@ pub struct Options {
     /// A CSV file that gives symbols their instrument and currency
     #[arg(long, value_name = "FILE", help_heading = "Reading")]
     pub instruments: Option<PathBuf>,
-    /// The most symbols that one feed may have
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_LISTINGS)]
-    #[arg(value_parser = value_parser!(u32).range(1..), help_heading = "Reading")]
-    pub max_listings: u32,
     #[command(flatten, next_help_heading = "Reading")]
     pub notation: Notation,
-}
-
-fn period(text: &str) -> anyhow::Result<Duration> {
-    let period = humantime::parse_duration(text)?;
-    anyhow::ensure!(!period.is_zero(), "it must be longer than zero");
-    Ok(period)
 }

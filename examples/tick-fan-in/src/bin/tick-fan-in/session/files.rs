@@ -1,26 +1,28 @@
 //! Opens what the command line names, and refuses what would lose data.
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use dataflow_ops::{BoxError, Refreshed};
 use same_file::Handle;
-use tick_fan_in::feed::{self, Decoder, FeedSpec};
+use tick_fan_in::feed;
+use tick_fan_in::fx::{Conversion, Pricer, Rates};
 use tick_fan_in::market::Instruments;
 use tick_fan_in::record::JsonLines;
+use tokio::task::spawn_blocking;
 
 use super::Options;
-use super::recording::Recording;
 use crate::Usage;
 
 const STANDARD_STREAM: &str = "-";
 
 impl Options {
-    /// Looks at the paths alone, before anything is read or emptied.
-    pub(super) fn check_paths(&self) -> Result<()> {
-        let feeds = self.feeds.iter().map(|feed| &feed.path);
-        let inputs: Vec<_> = feeds.chain(&self.fx).chain(&self.instruments).collect();
+    /// Looks at the paths alone, its own and those of `feeds`, before anything is read or emptied.
+    pub fn check_paths<'a>(&'a self, feeds: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+        let tables = self.fx.iter().chain(&self.instruments);
+        let inputs: Vec<_> = feeds.into_iter().chain(tables).collect();
         let from_stdin = inputs.iter().filter(|path| **path == STANDARD_STREAM);
         ensure!(
             from_stdin.count() <= 1,
@@ -39,31 +41,39 @@ impl Options {
         Ok(())
     }
 
-    pub(super) fn open_feeds(&self) -> Result<Vec<Recording>> {
+    /// What the decoders need.
+    pub fn reading(&self, max_listings: u32) -> Result<feed::Options> {
         let instruments = self.instruments.as_ref().map(Instruments::load);
-        let options = feed::Options {
+        Ok(feed::Options {
             symbol: self.symbol.clone(),
             instruments: Arc::new(instruments.transpose()?.unwrap_or_default()),
             notation: self.notation,
-            max_listings: self.max_listings,
+            max_listings,
+        })
+    }
+
+    pub(super) fn pricer(&self) -> Result<Pricer> {
+        let rates = self.fx.as_ref().map(|path| self.load_rates(path));
+        Ok(Pricer {
+            conversion: Conversion::new(self.base, self.fx_date),
+            rates: rates.transpose()?,
+        })
+    }
+
+    /// Reads the file now, and again on the blocking pool for as long as the rates are in use.
+    fn load_rates(&self, path: &Path) -> Result<Refreshed<Rates>> {
+        let (path, notation) = (path.to_owned(), self.notation);
+        let initial = Rates::load(&path, notation)?;
+        // A pipe has nothing more to give.
+        let period = if path.is_file() {
+            self.fx_refresh
+        } else {
+            Duration::MAX
         };
-        let open = |((spec, name), index): ((&FeedSpec, String), u32)| {
-            let source = spec.open()?;
-            ensure!(
-                self.repeat.get() == 1 || source.progress().total().is_some(),
-                Usage(format!(
-                    "--repeat needs files: {name} can be read only once"
-                ))
-            );
-            let decoder = Decoder::new(spec.format, index, name, options.clone());
-            Ok(Recording {
-                spec: spec.clone(),
-                source,
-                decoder,
-            })
-        };
-        let named = self.feeds.iter().zip(distinct_names(&self.feeds));
-        named.zip(0..).map(open).collect()
+        Ok(Refreshed::spawn(initial, period, move || {
+            let path = path.clone();
+            async move { Ok::<_, BoxError>(spawn_blocking(move || Rates::load(path, notation)).await??) }
+        }))
     }
 
     /// The files for quotes and for trades.
@@ -90,25 +100,4 @@ fn is_same_file(source: &Path, output: &Path) -> bool {
         regular(source)
     };
     source.is_some() && source == regular(output)
-}
-
-/// File names. Where two are alike, their paths; and where those are too, `#2` and so on.
-fn distinct_names(feeds: &[FeedSpec]) -> Vec<String> {
-    let mut taken = HashSet::new();
-    let name = |feed: &FeedSpec| {
-        let short = feed.name();
-        let is_namesake = |other: &FeedSpec| other.path != feed.path && other.name() == short;
-        let stem = if feeds.iter().any(is_namesake) {
-            feed.path.display().to_string()
-        } else {
-            short
-        };
-        let (mut name, mut copy) = (stem.clone(), 1);
-        while !taken.insert(name.clone()) {
-            copy += 1;
-            name = format!("{stem}#{copy}");
-        }
-        name
-    };
-    feeds.iter().map(name).collect()
 }

@@ -1,0 +1,75 @@
+//! `serve`: frames come in over HTTP, and the book goes out.
+
+mod answers;
+mod intake;
+mod options;
+mod ticks;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use anyhow::Result;
+use dataflow_io::tower::{Admission, Rejections};
+use serde::Serialize;
+use tick_fan_in::book::Book;
+use tick_fan_in::feed::Counts;
+
+use self::answers::Answers;
+use self::intake::Intake;
+pub use self::options::Options;
+use crate::console::Column::{Number, Text};
+use crate::console::{self, Style, count, table};
+use crate::http::{self, Server};
+use crate::report::Report;
+use crate::session::Session;
+use crate::supervise::supervise;
+
+#[derive(Serialize)]
+struct ServeReport {
+    #[serde(flatten)]
+    run: Report,
+    /// By the status of their answer.
+    posts: BTreeMap<u16, u64>,
+    rejected: Rejections,
+}
+
+pub async fn run(options: &Options, style: Style) -> Result<()> {
+    options.session.check_paths([])?;
+    let reading = options.session.reading(options.max_listings)?;
+    let mut server = Server::bind(options.listen, options.limits)?;
+    let (book, admission, answers) = (Book::default(), Admission::new(), Answers::new());
+    let (intake, feed) = Intake::new(options, &reading);
+    let mut counters = intake.counters.clone();
+    let routes = ticks::routes(options, intake, &admission, &answers);
+    let routes = routes.merge(http::book::routes(book.clone()));
+    let (session, graph) = Session::build(&options.session, [feed], book)?;
+
+    let end = supervise(graph, async |_| server.start(routes)).await;
+    server.stop().await;
+
+    counters.retain(|feed| feed.counts() != Counts::default());
+    let report = ServeReport {
+        run: session.conclude(end, &counters)?,
+        posts: answers.by_status(),
+        rejected: admission.rejections(),
+    };
+    console::print(&report, style)?;
+    report.run.ending.into_result()
+}
+
+impl fmt::Display for ServeReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rows = Vec::new();
+        for (&status, &posts) in &self.posts {
+            let causes = (self.rejected.iter())
+                .filter(|&(cause, _, posts)| cause.status() == status && posts > 0)
+                .map(|(cause, class, posts)| {
+                    format!("{} {} ({})", count(posts), cause.as_str(), class.as_str())
+                });
+            let causes = Vec::from_iter(causes).join(", ");
+            rows.push([status.to_string(), count(posts), causes]);
+        }
+        let posts = table([Text("answer"), Number("posts"), Text("")], rows);
+        write!(f, "{posts}\n\n{}", self.run)
+    }
+}
