@@ -24,6 +24,7 @@ where
     } = setup;
     // On a thread of its own a book may block, and it never queues behind the feeds' tasks.
     let blocks = work.is_some();
+    let book = scopeguard::guard(book, |book| book.close());
     let keep = move |priced: Priced| {
         work.iter_mut().for_each(|work| work(&priced.entry.quote));
         book.update(priced);

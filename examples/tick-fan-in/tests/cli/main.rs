@@ -17,6 +17,8 @@ mod serve;
 #[cfg(unix)]
 mod served;
 mod spike;
+#[cfg(unix)]
+mod stream;
 mod support;
 mod usage;
 #[cfg(unix)]

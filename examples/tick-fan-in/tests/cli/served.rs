@@ -1,9 +1,11 @@
 //! A running binary that listens, and a client of it.
 
 use std::io::{Read, Write};
-use std::net::TcpStream;
+use std::net::{SocketAddr, TcpStream};
 
 use serde_json::Value;
+use socket2::{Domain, Socket, Type};
+use tokio_tungstenite::tungstenite::{self, HandshakeError, WebSocket};
 use ureq::Agent;
 use ureq::http::{HeaderMap, Response};
 
@@ -59,12 +61,26 @@ impl Served {
         request.send(body).unwrap().into()
     }
 
-    /// A connection over which `text` has been sent.
+    /// A connection over which `text` has been sent. The kernel reads little ahead of it.
     pub fn open(&self, text: &str) -> TcpStream {
-        let mut socket = TcpStream::connect(&self.address).unwrap();
+        let address: SocketAddr = self.address.parse().unwrap();
+        let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
+        socket.set_recv_buffer_size(32 << 10).unwrap();
+        socket.connect(&address.into()).unwrap();
+        let mut socket = TcpStream::from(socket);
         socket.set_read_timeout(Some(PATIENCE)).unwrap();
         socket.write_all(text.as_bytes()).unwrap();
         socket
+    }
+
+    /// A client of `/stream`.
+    pub fn subscribe(&self, query: &str) -> Result<WebSocket<TcpStream>, tungstenite::Error> {
+        let url = format!("ws://{}/stream{query}", self.address);
+        match tungstenite::client(url, self.open("")) {
+            Ok((socket, _)) => Ok(socket),
+            Err(HandshakeError::Failure(error)) => Err(error),
+            Err(HandshakeError::Interrupted(_)) => panic!("the handshake timed out"),
+        }
     }
 
     /// Waits until the book has these values of `field`, joined by spaces.

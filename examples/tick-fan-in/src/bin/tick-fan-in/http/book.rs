@@ -11,7 +11,8 @@ use tick_fan_in::book::Book;
 
 const ENTRIES_AT_A_TIME: usize = 64;
 
-pub fn routes(book: Book) -> Router {
+pub fn routes(book: &Book) -> Router {
+    let book = book.clone();
     let respond = async move || ([(CONTENT_TYPE, "application/json")], body(book));
     Router::new().route("/book", get(respond))
 }

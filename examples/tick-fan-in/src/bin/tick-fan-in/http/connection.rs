@@ -13,7 +13,8 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_io_timeout::TimeoutWriter;
 
-use super::{Limits, Shutdown};
+use super::Limits;
+use super::server::Shutdown;
 
 /// For a request's head, and for what waits to be written.
 const BUFFER_BYTES: usize = 64 << 10;

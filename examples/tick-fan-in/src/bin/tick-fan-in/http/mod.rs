@@ -1,33 +1,29 @@
 //! The web server of `serve` and `live`, with a bound on everything that a client can hold.
 
-pub mod book;
+mod book;
 mod connection;
+mod server;
+mod stream;
 
+use std::fmt::Display;
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, io};
 
 use anyhow::{Result, anyhow};
+use axum::Router;
 use axum::http::StatusCode;
+use axum::http::header::RETRY_AFTER;
 use axum::response::{IntoResponse, Response};
-use axum::serve::Listener;
-use axum::{Extension, Router};
-use dataflow_ops::Capacity;
-use tokio::net::{TcpListener, TcpSocket};
-use tokio::sync::{Semaphore, watch};
-use tokio::time::timeout;
+use dataflow_ops::{Capacity, Graph, Snapshot};
+use tick_fan_in::book::Book;
+use tokio::net::TcpListener;
+use tokio::runtime::Runtime;
 
+use self::server::Server;
+use self::stream::Stream;
 use crate::console;
+use crate::supervise::{Ending, supervise};
 use crate::values::period;
-
-const BACKLOG: u32 = 1024;
-/// Left alone, the kernel queues megabytes for a slow reader, and prices would go stale there.
-const SEND_BUFFER_BYTES: u32 = 64 << 10;
-/// Connections past the limit that are being told so. Any more are just closed.
-const REFUSALS: usize = 64;
-/// How long clients have to take their last answers.
-const LAST_CALL: Duration = Duration::from_secs(3);
 
 #[derive(clap::Args, Clone, Copy)]
 #[group(skip)]
@@ -40,6 +36,14 @@ pub struct Limits {
         help_heading = "Limits"
     )]
     max_connections: Capacity,
+    /// The most clients of /stream at once, which are not among those
+    #[arg(
+        long,
+        value_name = "N",
+        default_value = "1024",
+        help_heading = "Limits"
+    )]
+    max_subscribers: Capacity,
     /// How long a request's head may take to arrive, and then its body
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = period)]
     #[arg(help_heading = "Limits")]
@@ -50,86 +54,60 @@ pub struct Limits {
     stall_timeout: Duration,
 }
 
-pub struct Server {
-    /// Until it is started.
-    listener: Option<TcpListener>,
-    address: SocketAddr,
+/// An address on which a book is to be published.
+pub struct Site {
+    listener: TcpListener,
     limits: Limits,
-    stopping: watch::Sender<bool>,
 }
 
-/// Tells a connection that the server is stopping, which waits until this is dropped. Each request
-/// has one as an extension.
-#[derive(Clone)]
-pub struct Shutdown(watch::Receiver<bool>);
-
-impl Shutdown {
-    async fn begun(&mut self) {
-        // An error means that the server has gone.
-        let _ = self.0.wait_for(|&stopping| stopping).await;
-    }
-}
-
-impl Server {
+impl Site {
     pub fn bind(address: SocketAddr, limits: Limits) -> Result<Self> {
-        let listener = listen(address);
+        let listener = server::listen(address);
         let listener = listener.map_err(|cause| anyhow!("cannot listen on {address}: {cause}"))?;
-        Ok(Self {
-            address: listener.local_addr()?,
-            listener: Some(listener),
-            limits,
-            stopping: watch::Sender::new(false),
-        })
+        Ok(Self { listener, limits })
     }
 
-    pub fn start(&mut self, routes: Router) {
-        let listener = self.listener.take().expect("it is started only once");
-        let shutdown = Shutdown(self.stopping.subscribe());
-        let routes = routes.layer(Extension(shutdown.clone()));
-        tokio::spawn(accept(listener, routes, self.limits, shutdown));
-        console::note("listening", format_args!("http://{}", self.address));
-    }
+    /// Runs `graph` to its end. Meanwhile it publishes the `book` that the graph fills, which has
+    /// at most so many `listings`, beside `routes`.
+    pub async fn run(
+        self,
+        mut graph: Graph,
+        book: &Book,
+        listings: usize,
+        routes: Router,
+    ) -> Result<(Ending, Snapshot)> {
+        let Self { listener, limits } = self;
+        let address = listener.local_addr()?;
+        let listings = Capacity::try_from(listings).unwrap_or(Capacity::MAX);
+        // On the graph's own runtime, its tasks would get one turn for each of a thousand clients'.
+        let writers = scopeguard::guard(Runtime::new()?, Runtime::shutdown_background);
+        let (clients, writers) = (limits.max_subscribers, writers.handle().clone());
+        let stream = Stream::join(&mut graph, book, listings, clients, writers);
+        let routes = routes.merge(book::routes(book)).merge(stream.routes());
 
-    /// Takes no more connections, and lets those that are open finish for a moment.
-    pub async fn stop(self) {
-        self.stopping.send_replace(true);
-        let _ = timeout(LAST_CALL, self.stopping.closed()).await;
+        let mut started = None;
+        let end = supervise(graph, async |monitor| {
+            started = Some((Server::start(listener, routes, limits), monitor.clone()));
+            console::note("listening", format_args!("http://{address}"));
+        });
+        let end = end.await;
+        let Some((server, monitor)) = started else {
+            return end;
+        };
+        server.stop().await;
+        stream.evict_all();
+        // Subscribers took their last prices after the graph had ended.
+        Ok((end?.0, monitor.snapshot()))
     }
 }
 
 /// A response that says why, in a line of text.
-pub fn refuse(status: StatusCode, why: impl fmt::Display) -> Response {
+pub fn refuse(status: StatusCode, why: impl Display) -> Response {
     (status, format!("{why}\n")).into_response()
 }
 
-fn listen(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = match address {
-        SocketAddr::V4(_) => TcpSocket::new_v4()?,
-        SocketAddr::V6(_) => TcpSocket::new_v6()?,
-    };
-    // On Windows it would let another program take the port.
-    socket.set_reuseaddr(cfg!(unix))?;
-    // Accepted sockets inherit these.
-    socket.set_send_buffer_size(SEND_BUFFER_BYTES)?;
-    socket.set_nodelay(true)?;
-    socket.bind(address)?;
-    socket.listen(BACKLOG)
-}
-
-async fn accept(mut listener: TcpListener, routes: Router, limits: Limits, mut end: Shutdown) {
-    let places = Arc::new(Semaphore::new(limits.max_connections.get()));
-    let refusals = Arc::new(Semaphore::new(REFUSALS));
-    loop {
-        let (socket, _) = tokio::select! {
-            accepted = Listener::accept(&mut listener) => accepted,
-            () = end.begun() => return,
-        };
-        if let Ok(place) = places.clone().try_acquire_owned() {
-            let serve = connection::serve(socket, routes.clone(), limits, end.clone());
-            tokio::spawn(async move { (serve.await, drop(place)) });
-        } else if let Ok(place) = refusals.clone().try_acquire_owned() {
-            let turn_away = connection::turn_away(socket, limits);
-            tokio::spawn(async move { (turn_away.await, drop(place)) });
-        }
-    }
+/// A 503 that says why.
+pub fn unavailable(why: impl Display) -> Response {
+    let refusal = refuse(StatusCode::SERVICE_UNAVAILABLE, why);
+    ([(RETRY_AFTER, "1")], refusal).into_response()
 }

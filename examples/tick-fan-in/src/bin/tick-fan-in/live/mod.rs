@@ -7,6 +7,7 @@ mod options;
 use std::fmt;
 
 use anyhow::Result;
+use axum::Router;
 use serde::Serialize;
 use tick_fan_in::book::Book;
 use tick_fan_in::feed::Decoder;
@@ -16,7 +17,7 @@ use self::options::Feed;
 pub use self::options::Options;
 use crate::console::Column::{Number, Text};
 use crate::console::{self, Style, count, or_dash, table};
-use crate::http::{self, Server};
+use crate::http::Site;
 use crate::report::Report;
 use crate::session::{Session, distinct_names};
 use crate::supervise::supervise;
@@ -39,22 +40,18 @@ pub async fn run(options: &Options, style: Style) -> Result<()> {
     options.session.check_paths([])?;
     let book = Book::default();
     let links = links(options, &book)?;
-    let server = options.listen.map(|at| Server::bind(at, options.limits));
-    let mut server = server.transpose()?;
+    let site = options.listen.map(|at| Site::bind(at, options.limits));
+    let site = site.transpose()?;
     let counters: Vec<_> = links.iter().map(|link| link.decoder.counters()).collect();
     let statuses: Vec<_> = links.iter().map(|link| link.status.clone()).collect();
     let feeds = links.into_iter().map(Link::play);
     let (session, graph) = Session::build(&options.session, feeds, book.clone())?;
 
-    let end = supervise(graph, async |_| {
-        if let Some(server) = &mut server {
-            server.start(http::book::routes(book));
-        }
-    });
-    let end = end.await;
-    if let Some(server) = server {
-        server.stop().await;
-    }
+    let listings = counters.len() * options.max_listings as usize;
+    let end = match site {
+        Some(site) => site.run(graph, &book, listings, Router::new()).await,
+        None => supervise(graph, async |_| {}).await,
+    };
 
     let links = counters.iter().zip(statuses);
     let links = links.map(|(counters, status)| LinkReport {

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use dataflow_ops::hub::HubSnapshot;
 use dataflow_ops::{EdgeSnapshot, Snapshot};
 use serde::Serialize;
 use tick_fan_in::book::{Book, Entry};
@@ -22,6 +23,8 @@ pub struct Report {
     pub feeds: Vec<Feed>,
     pub book: Vec<Entry>,
     pub edges: Vec<EdgeSnapshot>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hubs: Vec<HubSnapshot>,
     pub fx: Fx,
 }
 
@@ -69,6 +72,7 @@ impl Report {
             seconds: elapsed.as_secs_f64(),
             feeds: feeds.iter().map(feed).collect(),
             edges: ledger.edges,
+            hubs: ledger.hubs,
             fx: Fx::new(&book, pricer),
             book,
         }

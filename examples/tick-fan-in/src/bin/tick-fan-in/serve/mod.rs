@@ -19,10 +19,9 @@ use self::intake::Intake;
 pub use self::options::Options;
 use crate::console::Column::{Number, Text};
 use crate::console::{self, Style, count, table};
-use crate::http::{self, Server};
+use crate::http::Site;
 use crate::report::Report;
 use crate::session::Session;
-use crate::supervise::supervise;
 
 #[derive(Serialize)]
 struct ServeReport {
@@ -36,16 +35,15 @@ struct ServeReport {
 pub async fn run(options: &Options, style: Style) -> Result<()> {
     options.session.check_paths([])?;
     let reading = options.session.reading(options.max_listings)?;
-    let mut server = Server::bind(options.listen, options.limits)?;
+    let site = Site::bind(options.listen, options.limits)?;
     let (book, admission, answers) = (Book::default(), Admission::new(), Answers::new());
     let (intake, feed) = Intake::new(options, &reading);
     let mut counters = intake.counters.clone();
     let routes = ticks::routes(options, intake, &admission, &answers);
-    let routes = routes.merge(http::book::routes(book.clone()));
-    let (session, graph) = Session::build(&options.session, [feed], book)?;
+    let (session, graph) = Session::build(&options.session, [feed], book.clone())?;
 
-    let end = supervise(graph, async |_| server.start(routes)).await;
-    server.stop().await;
+    let listings = counters.len() * options.max_listings as usize;
+    let end = site.run(graph, &book, listings, routes).await;
 
     counters.retain(|feed| feed.counts() != Counts::default());
     let report = ServeReport {

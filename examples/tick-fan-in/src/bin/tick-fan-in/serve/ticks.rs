@@ -6,7 +6,6 @@ use std::time::Duration;
 use axum::body::{Body, HttpBody};
 use axum::extract::{Path, Request, State};
 use axum::http::StatusCode;
-use axum::http::header::RETRY_AFTER;
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
@@ -21,7 +20,7 @@ use tokio::time::timeout;
 use super::Options;
 use super::answers::Answers;
 use super::intake::{Fate, Intake, formats};
-use crate::http::refuse;
+use crate::http::{refuse, unavailable};
 
 const PRIORITY: &str = "x-priority";
 const ON_THE_QUEUE: Shedding = Shedding::new(0.5, 0.8);
@@ -93,10 +92,7 @@ async fn take(
             let full = Rejection::new(Cause::Overflow, Duration::from_secs(1));
             endpoint.admission.reject(full, priority)
         }
-        Fate::Closed => {
-            let stopping = refuse(StatusCode::SERVICE_UNAVAILABLE, "the server is stopping");
-            ([(RETRY_AFTER, "1")], stopping).into_response()
-        }
+        Fate::Closed => unavailable("the server is stopping"),
     })
 }
 

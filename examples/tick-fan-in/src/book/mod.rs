@@ -1,24 +1,30 @@
 //! Where quotes end up.
 
+mod undrained;
+
 use std::sync::Arc;
 
+use dataflow_ops::HotInlet;
+use dataflow_ops::prelude::*;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use serde::Serialize;
 
+use self::undrained::Undrained;
 use crate::fx::Priced;
 use crate::market::{ListingId, Quote, UnixNanos};
 
 /// The last delivered quote of each listing. Clones share it, so it outlives the graph that fills it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Book(Arc<Mutex<State>>);
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct State {
     quotes: HashMap<ListingId, Priced>,
     /// For each feed that comes over a connection: when each listing was first quoted on the present
     /// one. Quotes from the one before may still be on their way, and the time tells them apart.
     fresh_since: HashMap<u32, HashMap<ListingId, Option<UnixNanos>>>,
+    changes: Option<HotInlet<ListingId>>,
 }
 
 /// A quote in the book. Serialises as a flat object.
@@ -42,13 +48,38 @@ impl Entry {
 impl Book {
     /// Replaces the entry of the quote's listing.
     pub fn update(&self, priced: Priced) {
-        let id = priced.entry.quote.listing.id;
-        self.0.lock().quotes.insert(id, priced);
+        let (id, mut state) = (priced.entry.quote.listing.id, self.0.lock());
+        state.quotes.insert(id, priced);
+        state.announce(id);
+    }
+
+    /// The entries that change from now on, of at most so many `listings`, each as it is when it is
+    /// taken. The book never waits for it. It goes on through a drain, until [`close`](Self::close).
+    pub fn changes(
+        &self,
+        listings: Capacity,
+    ) -> impl Publisher<Item = Entry, Receipt = ()> + Send + use<> {
+        let (inlet, changes) = hot("changes").on_backpressure_latest_by(listings, Fail, |&id| id);
+        self.0.lock().changes = Some(inlet);
+        let book = self.clone();
+        let entries = Undrained(changes).map(move |id| book.get(id).expect("none is removed"));
+        entries.named("entry")
+    }
+
+    /// Ends its [`changes`](Self::changes).
+    pub fn close(&self) {
+        self.0.lock().changes = None;
     }
 
     /// Marks all that `feed` has quoted so far as stale, whether it has been delivered yet or not.
     pub fn mark_stale(&self, feed: u32) {
-        self.0.lock().fresh_since.insert(feed, HashMap::default());
+        let mut state = self.0.lock();
+        let were_fresh = state.fresh_since.insert(feed, HashMap::default());
+        for (id, _) in were_fresh.into_iter().flatten() {
+            if state.quotes.contains_key(&id) {
+                state.announce(id);
+            }
+        }
     }
 
     /// Ends the staleness of a listing, from when `quote` or a later one is delivered.
@@ -79,6 +110,12 @@ impl Book {
 }
 
 impl State {
+    fn announce(&self, listing: ListingId) {
+        if let Some(changes) = &self.changes {
+            changes.offer(listing);
+        }
+    }
+
     fn entry(&self, priced: &Priced) -> Entry {
         let Quote { listing, stamp, .. } = &priced.entry.quote;
         let stale = self.fresh_since.get(&listing.id.feed()).map(|listings| {
