@@ -6,13 +6,15 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::task::{Context, Waker};
 
 use crate::rings::Watch;
+use crate::stage::on_unwind;
 use crate::sync::{AtomicU64, Mutex, register};
 use crate::{Accept, Consumer, Error, ErrorKind, Outcome, Receipt, Scope, Stage};
 
 /// A consumer that states its own demand.
 ///
 /// It gets `on_subscribe` first, then at most as many `on_next` as it has requested, then
-/// `on_complete` or `on_error` unless it has cancelled. Calls never overlap or nest.
+/// `on_complete` or `on_error` unless it has cancelled. Calls never overlap or nest. A panic in one
+/// cancels the subscription, and is the sink's error.
 pub trait Subscriber<T> {
     /// Gives it its subscription. Nothing is emitted until it requests.
     fn on_subscribe(&mut self, subscription: Subscription);
@@ -110,8 +112,19 @@ impl<S> Subscribed<S> {
         S: Subscriber<T>,
     {
         if !std::mem::replace(&mut self.announced, true) {
-            self.subscriber.on_subscribe(self.subscription.clone());
+            let subscription = self.subscription.clone();
+            self.signal(|subscriber| subscriber.on_subscribe(subscription));
         }
+    }
+
+    /// Rule 2.13: a subscriber that has panicked is not signalled again.
+    #[inline(always)]
+    fn signal(&mut self, call: impl FnOnce(&mut S)) {
+        let word = &self.subscription.0.word;
+        on_unwind(
+            || call(&mut self.subscriber),
+            move || _ = word.fetch_or(CANCELLED, AcqRel),
+        );
     }
 }
 
@@ -133,7 +146,7 @@ impl<T, R: Receipt, S: Subscriber<T>> Accept<T, R> for Subscribed<S> {
     #[inline]
     fn accept(&mut self, item: T, receipt: R) {
         self.emitted += 1;
-        self.subscriber.on_next(item);
+        self.signal(|subscriber| subscriber.on_next(item));
         receipt.settle();
     }
 }
@@ -174,8 +187,8 @@ impl<T, R: Receipt, S: Subscriber<T>> Consumer<T, R> for Subscribed<S> {
         *self.subscription.0.task.lock() = None;
         let outcome = match word & ENDED {
             0 => outcome,
-            CANCELLED => return outcome.map(|()| self.subscriber),
-            _ => Err(requested_zero()),
+            REQUESTED_ZERO => Err(requested_zero()),
+            _ => return outcome.map(|()| self.subscriber),
         };
         match &outcome {
             Ok(()) => self.subscriber.on_complete(),

@@ -64,7 +64,9 @@ pub use resilience::ResilienceExt;
 pub use route::RouteExt;
 pub use sink::SinkExt;
 pub use slice::SliceExt;
-pub use source::{empty, from_iter, from_receiver, from_stream, interval, once, unfold};
+pub use source::{
+    as_subscriber, empty, from_iter, from_receiver, from_stream, interval, once, unfold,
+};
 pub use supervise::{SuperviseExt, restart};
 pub use time::TimeExt;
 pub use transform::TransformExt;
@@ -78,6 +80,7 @@ pub mod prelude {
     pub use crate::pipeline;
     pub use crate::policy::{DropNewest, DropOldest, Fail, Reject, Wait, WaitThenShed};
     pub use crate::resilience::{Aimd, DeadLetter, Failure, Limiter, Retry};
+    pub use crate::source::as_subscriber;
     pub use crate::time::Tumbling;
     pub use crate::{
         Capacity, Depth, Edge, Either, Error, Graph, Offer, Publisher, Reason, Subscriber,

@@ -3,10 +3,12 @@
 mod channel;
 mod iter;
 mod stream;
+mod subscriber;
 
 pub use channel::{FromReceiver, from_receiver};
 pub use iter::{FromIter, from_iter};
 pub use stream::{FromStream, from_stream};
+pub use subscriber::{AsSubscriber, SourceSubscription, SubscriberInlet, as_subscriber};
 
 use std::time::Duration;
 

@@ -149,6 +149,11 @@ table! {
         tokio::spawn(futures::stream::iter(items).map(Ok).forward(sink));
         edge
     });
+    from_a_subscription: source(40, |items| {
+        let (subscriber, source) = as_subscriber("e", capacity!(3));
+        tokio::spawn(from_iter(items).subscribe(subscriber).into_future());
+        source
+    });
     through_a_stream: source(40, |items| {
         from_stream(from_iter(items).into_stream().and_then(async |item| Ok(slowly(item).await))).try_map(|item| item)
     });

@@ -10,6 +10,7 @@ mod inlets;
 mod model;
 mod plan;
 mod policies;
+mod protocol;
 mod receipts;
 mod refreshed;
 mod rings;
