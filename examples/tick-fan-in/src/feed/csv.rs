@@ -2,7 +2,7 @@
 
 use super::error::Reject;
 use super::listings::Key;
-use super::sink::Sink;
+use super::sink::{Sink, trade_id};
 use super::{Cause, Options};
 use crate::market::{Level, Quote, Side, Stamp, Trade, UnixNanos};
 use crate::table::{Column, Columns, Dates, Header, Row, Table, TableError};
@@ -88,7 +88,7 @@ impl CsvFeed {
                 let price = row.required_decimal(amounts.price, "price")?;
                 let size = row.required_decimal(amounts.size, "size")?;
                 let side = row.text(side).and_then(Side::recognise);
-                let id = row.value(id).map(Into::into);
+                let id = trade_id(row.value(id))?;
                 let listing = sink.listings.intern(key)?;
                 sink.trade(Trade {
                     listing,

@@ -6,30 +6,31 @@ use std::sync::Arc;
 
 use dbn::decode::dbn::fsm::{DbnFsm, ProcessResult};
 use dbn::{
-    BboMsg, CbboMsg, Cmbp1Msg, HasRType, Mbp1Msg, Metadata, PitSymbolMap, Publisher, RecordHeader,
-    RecordRef, Schema, TradeMsg, TsSymbolMap, UNDEF_PRICE, UNDEF_TIMESTAMP, VersionUpgradePolicy,
+    BboMsg, CbboMsg, Cmbp1Msg, HasRType, Mbp1Msg, Metadata, Publisher, RecordHeader, RecordRef,
+    Schema, TradeMsg, UNDEF_PRICE, UNDEF_TIMESTAMP, VersionUpgradePolicy,
 };
 use smol_str::{SmolStr, ToSmolStr};
 
 use super::error::Reject;
 use super::listings::Key;
+use super::mappings::Mappings;
 use super::sink::Sink;
-use super::{Cause, FeedError};
+use super::{Cause, FeedError, Options};
 use crate::market::{Decimal, Level, Listing, Quote, Side, Stamp, Trade, UnixNanos};
 
-/// The state machine allocates whatever length a file claims for its metadata.
 const MAX_METADATA_BYTES: u32 = 1 << 30;
+/// The magic, the version and the length of the metadata.
+const PRELUDE_BYTES: usize = 8;
 const PRICE_SCALE: u32 = 9;
 
 pub(super) struct DbnFeed {
     fsm: DbnFsm,
-    prelude_checked: bool,
     records: u64,
-    symbols: Symbols,
+    mappings: Mappings,
 }
 
 impl DbnFeed {
-    pub fn new() -> Self {
+    pub fn new(options: &Options) -> Self {
         // The records that are read are alike in every version, and upgrading a corrupt one panics.
         let fsm = DbnFsm::builder()
             .upgrade_policy(VersionUpgradePolicy::AsIs)
@@ -37,9 +38,8 @@ impl DbnFeed {
         let fsm = fsm.expect("no version was set that the policy could conflict with");
         Self {
             fsm,
-            prelude_checked: false,
             records: 0,
-            symbols: Symbols::default(),
+            mappings: Mappings::new(options.max_listings),
         }
     }
 
@@ -51,9 +51,13 @@ impl DbnFeed {
     pub fn advance(&mut self, ended: bool, sink: &mut Sink) -> Result<bool, FeedError> {
         let number = self.records + 1;
         let position = self.fsm.has_decoded_metadata().then_some(number);
-        self.check_prelude()
-            .map_err(|cause| sink.error(None, cause))?;
-        match self.fsm.process() {
+        let next = match position {
+            None => self
+                .process_metadata()
+                .map_err(|cause| sink.error(None, cause))?,
+            Some(_) => self.fsm.process(),
+        };
+        match next {
             ProcessResult::ReadMore(_) => {
                 let is_between_records = position.is_some() && self.fsm.data().is_empty();
                 if ended && !is_between_records {
@@ -62,28 +66,33 @@ impl DbnFeed {
                 return Ok(false);
             }
             ProcessResult::Metadata(metadata) => {
-                self.symbols = Symbols::new(&metadata).map_err(|cause| sink.error(None, cause))?;
+                check_schema(&metadata).map_err(|cause| sink.error(None, cause))?;
+                self.mappings.read_metadata(&metadata);
             }
             ProcessResult::Record(()) => {
                 self.records = number;
                 let record = self.fsm.last_record().expect("a record was just decoded");
-                sink.message(number, |sink| decode(record, &mut self.symbols, sink))?;
+                sink.message(number, |sink| decode(record, &mut self.mappings, sink))?;
             }
             ProcessResult::Err(error) => return Err(sink.error(position, invalid(error))),
         }
         Ok(true)
     }
 
-    fn check_prelude(&mut self) -> Result<(), Cause> {
-        if !self.prelude_checked
-            && let [b'D', b'B', b'N', _version, a, b, c, d, ..] = *self.fsm.data()
-        {
-            self.prelude_checked = true;
-            if u32::from_le_bytes([a, b, c, d]) > MAX_METADATA_BYTES {
+    /// The state machine allocates whatever length the prelude claims, so it is shown the prelude
+    /// only once that much has come.
+    fn process_metadata(&mut self) -> Result<ProcessResult<()>, Cause> {
+        let data = self.fsm.data();
+        if let [b'D', b'B', b'N', _version, a, b, c, d, ..] = *data {
+            let length = u32::from_le_bytes([a, b, c, d]);
+            if length > MAX_METADATA_BYTES {
                 return Err(invalid("its metadata claims to be over 1 GiB"));
             }
+            if let missing @ 1.. = (PRELUDE_BYTES + length as usize).saturating_sub(data.len()) {
+                return Ok(ProcessResult::ReadMore(missing));
+            }
         }
-        Ok(())
+        Ok(self.fsm.process())
     }
 }
 
@@ -91,52 +100,33 @@ fn invalid(reason: impl Display) -> Cause {
     Cause::InvalidDbn(reason.to_string())
 }
 
-/// Files map instrument ids in their metadata; live streams do so in records.
-#[derive(Default)]
-struct Symbols {
-    from_metadata: TsSymbolMap,
-    from_records: PitSymbolMap,
+fn check_schema(metadata: &Metadata) -> Result<(), Cause> {
+    use Schema::*;
+    match metadata.schema {
+        None | Some(Mbp1 | Cmbp1 | Bbo1S | Bbo1M | Cbbo1S | Cbbo1M | Tbbo | Tcbbo | Trades) => {
+            Ok(())
+        }
+        Some(other) => Err(Cause::UnsupportedSchema(other.as_str())),
+    }
 }
 
-impl Symbols {
-    fn new(metadata: &Metadata) -> Result<Self, Cause> {
-        use Schema::*;
-        match metadata.schema {
-            None | Some(Mbp1 | Cmbp1 | Bbo1S | Bbo1M | Cbbo1S | Cbbo1M | Tbbo | Tcbbo | Trades) => {
-            }
-            Some(other) => return Err(Cause::UnsupportedSchema(other.as_str())),
-        }
-        // Without usable mappings, ids stand in for symbols.
-        let from_metadata = metadata.symbol_map().unwrap_or_default();
-        Ok(Self {
-            from_metadata,
-            from_records: PitSymbolMap::new(),
-        })
-    }
-
-    fn listing(
-        &self,
-        header: &RecordHeader,
-        received: u64,
-        sink: &mut Sink,
-    ) -> Result<Arc<Listing>, Reject> {
-        let id = header.instrument_id;
-        let mapped = self
-            .from_records
-            .get(id)
-            .or_else(|| self.from_metadata.get_for_ts(received, id));
-        let (mut unmapped, mut unknown) = (None, None);
-        let symbol = name_or_number(mapped.map(String::as_str), id, &mut unmapped);
-        let publisher = Publisher::try_from(header.publisher_id)
-            .ok()
-            .map(|it| it.as_str());
-        let venue = name_or_number(publisher, header.publisher_id.into(), &mut unknown);
-        sink.listings.intern(Key {
-            venue: Some(venue),
-            symbol,
-            instrument_id: Some(id),
-        })
-    }
+fn listing(
+    header: &RecordHeader,
+    mapped: Option<&str>,
+    sink: &mut Sink,
+) -> Result<Arc<Listing>, Reject> {
+    let id = header.instrument_id;
+    let (mut unmapped, mut unknown) = (None, None);
+    let symbol = name_or_number(mapped, id, &mut unmapped);
+    let publisher = Publisher::try_from(header.publisher_id)
+        .ok()
+        .map(|it| it.as_str());
+    let venue = name_or_number(publisher, header.publisher_id.into(), &mut unknown);
+    sink.listings.intern(Key {
+        venue: Some(venue),
+        symbol,
+        instrument_id: Some(id),
+    })
 }
 
 fn name_or_number<'a>(
@@ -204,7 +194,7 @@ fn view<T: HasRType<Header = RecordHeader>>(record: RecordRef<'_>) -> Result<Opt
         .transpose()
 }
 
-fn decode(record: RecordRef<'_>, symbols: &mut Symbols, sink: &mut Sink) -> Result<(), Reject> {
+fn decode(record: RecordRef<'_>, mappings: &mut Mappings, sink: &mut Sink) -> Result<(), Reject> {
     let header = record.header();
     // No record type has such a length, and whatever followed it would be misaligned.
     if !header
@@ -215,19 +205,17 @@ fn decode(record: RecordRef<'_>, symbols: &mut Symbols, sink: &mut Sink) -> Resu
     }
     let Some(event) = Event::of(record)? else {
         if record.has::<dbn::SymbolMappingMsg>() {
-            symbols
-                .from_records
-                .on_record(record)
-                .map_err(Reject::malformed)?;
+            mappings.read_record(record)?;
         }
         return Ok(());
     };
-    let listing = symbols.listing(header, event.received, sink)?;
     let stamp = Stamp {
         venue_time: time(header.ts_event),
         receive_time: time(event.received),
         sequence: event.sequence.map(u64::from),
     };
+    let symbol = mappings.symbol(header.instrument_id, stamp.receive_time);
+    let listing = listing(header, symbol, sink)?;
     if let Some((raw_price, size, aggressor)) = event.trade {
         let price = price(raw_price).ok_or_else(|| Reject::malformed("the trade has no price"))?;
         let side = match aggressor as u8 {

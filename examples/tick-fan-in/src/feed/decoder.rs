@@ -178,7 +178,7 @@ impl Reader {
         match format.venue() {
             Some(venue) => text(TextFeed::Venue(VenueFeed::new(venue))),
             None if format == Format::Csv => text(TextFeed::Csv(Box::new(CsvFeed::new(options)))),
-            None => Self::Dbn(Box::new(DbnFeed::new())),
+            None => Self::Dbn(Box::new(DbnFeed::new(options))),
         }
     }
 

@@ -25,6 +25,7 @@ mod error;
 mod format;
 mod framing;
 mod listings;
+mod mappings;
 mod options;
 mod sink;
 mod spec;

@@ -2,10 +2,12 @@
 
 use std::collections::VecDeque;
 
+use smol_str::SmolStr;
+
 use super::error::Reject;
 use super::listings::Listings;
 use super::{Cause, Counters, FeedError, Outcome};
-use crate::market::{Quote, Tick, Trade};
+use crate::market::{MAX_NAME_BYTES, Quote, Tick, Trade};
 
 pub(super) struct Sink {
     pub listings: Listings,
@@ -69,6 +71,17 @@ impl Sink {
             line,
             cause,
         }
+    }
+}
+
+/// A queue of trades is bounded by their number, so each has to be small.
+#[inline]
+pub(super) fn trade_id(text: Option<&str>) -> Result<Option<SmolStr>, Reject> {
+    match text {
+        Some(id) if id.len() > MAX_NAME_BYTES => Err(Reject::malformed(format_args!(
+            "the trade id is longer than {MAX_NAME_BYTES} bytes"
+        ))),
+        id => Ok(id.map(Into::into)),
     }
 }
 

@@ -6,6 +6,7 @@ use clap::ValueEnum;
 
 use super::{Cause, FeedError, Format, Progress};
 use crate::input;
+use crate::lines::excerpt;
 
 /// A feed on the command line: `FORMAT=PATH`, where `-` is standard input.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,10 +27,10 @@ pub enum SpecError {
     )]
     Shape,
     /// No format has this name.
-    #[error("`{0}` is not a format; the formats are {all}", all = formats())]
+    #[error("{} is not a format; the formats are {}", excerpt(.0), formats())]
     UnknownFormat(String),
     /// The path is a WebSocket address.
-    #[error("`{0}` is a WebSocket address, which only `live` reads")]
+    #[error("{} is a WebSocket address, which only `live` reads", excerpt(.0))]
     WebSocket(String),
 }
 

@@ -7,6 +7,9 @@ use jiff::civil::Date;
 use crate::market::{Currency, Decimal};
 use crate::table::{self, Columns, Dates, FileError, FileFault, Header, Notation, Row, TableError};
 
+/// Counts blank ones too, which take a byte in a file and twenty here.
+const MAX_RATES: usize = 2_000_000;
+
 /// Units of each currency per euro, by day. Never empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rates {
@@ -56,6 +59,10 @@ impl Rates {
         let mut dates = Dates(notation.date_order);
         let mut rows = Vec::new();
         let layout = table::read_file(path, notation, |layout: &Layout, row, line| {
+            if (rows.len() + 1) * layout.currencies.len() > MAX_RATES {
+                let reason = "the file has more than 2,000,000 rates, blank ones included";
+                return Err(TableError::BadRow(reason.to_owned()));
+            }
             let date = row.required_text(Some(layout.date), "date")?;
             // Only to learn the order of day and month, which a later row may be first to show.
             let _ = dates.day(date);
@@ -126,14 +133,15 @@ impl Columns for Layout {
 
     fn find(header: &Header) -> Option<Self> {
         let date = header.find(&["date", "timeperiod"])?;
-        let currencies: Vec<(Currency, usize)> = header
-            .names()
-            .filter(|name| name.len() == 3)
-            .filter_map(|name| Some((name.parse().ok()?, header.find(&[name])?)))
-            .collect();
+        let codes = || {
+            let names = header.names().filter(|name| name.len() == 3);
+            names.filter_map(|name| Some((name.parse::<Currency>().ok()?, name)))
+        };
         // `bid` and `ask` have three letters too.
-        let plausible = currencies.iter().any(|(currency, _)| currency.is_listed());
-        plausible.then_some(Self { date, currencies })
+        codes().find(|(currency, _)| currency.is_listed())?;
+        let column = |(currency, name)| Some((currency, header.find(&[name])?));
+        let currencies = codes().filter_map(column).collect();
+        Some(Self { date, currencies })
     }
 
     fn numeric(&self) -> impl Iterator<Item = usize> {

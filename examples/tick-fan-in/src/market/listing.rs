@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 use super::Currency;
 use crate::lines::excerpt;
 
-/// The longest symbol, venue or instrument, in bytes.
+/// The longest symbol, venue, instrument or trade id, in bytes.
 pub const MAX_NAME_BYTES: usize = 128;
 
 /// Identifies a [`Listing`] across all feeds. Sorts by feed, then by first appearance.

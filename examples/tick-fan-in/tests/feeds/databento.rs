@@ -1,27 +1,36 @@
 use dbn::encode::{DbnEncoder, EncodeRecordRef};
 use dbn::{
-    BboMsg, BidAskPair, CbboMsg, Cmbp1Msg, ConsolidatedBidAskPair, Mbp1Msg, Metadata, RecordHeader,
-    RecordRef, SType, Schema, SymbolMappingMsg, SystemMsg, TradeMsg, UNDEF_PRICE, UNDEF_TIMESTAMP,
-    WithTsOut, rtype,
+    BboMsg, BidAskPair, CbboMsg, Cmbp1Msg, ConsolidatedBidAskPair, MappingInterval, Mbp1Msg,
+    Metadata, RecordHeader, RecordRef, SType, Schema, SymbolMapping, SymbolMappingMsg, SystemMsg,
+    TradeMsg, UNDEF_PRICE, UNDEF_TIMESTAMP, WithTsOut, rtype,
 };
+use proptest::prelude::{any, prop, proptest};
 use tick_fan_in::feed::Format::Dbn;
+use tick_fan_in::feed::Options;
 
-use crate::support::{assert_mentions, decoder, failure, read};
+use crate::support::{assert_mentions, decoder, failure, read, read_with};
 
 const UNIT: i64 = 1_000_000_000;
 const TIME: u64 = 1_700_000_000_000_000_000;
 
-fn encode(schema: Option<Schema>, ts_out: bool, records: &[RecordRef<'_>]) -> Vec<u8> {
-    let metadata = Metadata::builder()
+fn metadata(schema: Option<Schema>, ts_out: bool) -> Metadata {
+    Metadata::builder()
         .dataset("GLBX.MDP3")
         .schema(schema)
         .start(TIME)
         .stype_in(Some(SType::RawSymbol))
         .stype_out(SType::InstrumentId)
         .ts_out(ts_out)
-        .build();
+        .build()
+}
+
+fn encode(schema: Option<Schema>, ts_out: bool, records: &[RecordRef<'_>]) -> Vec<u8> {
+    encode_under(&metadata(schema, ts_out), records)
+}
+
+fn encode_under(metadata: &Metadata, records: &[RecordRef<'_>]) -> Vec<u8> {
     let mut bytes = Vec::new();
-    let mut encoder = DbnEncoder::new(&mut bytes, &metadata).unwrap();
+    let mut encoder = DbnEncoder::new(&mut bytes, metadata).unwrap();
     records
         .iter()
         .for_each(|&record| encoder.encode_record_ref(record).unwrap());
@@ -186,5 +195,77 @@ fn refuses_other_schemas_corrupt_lengths_and_single_frames() {
     assert_mentions(
         decoder(Dbn).push_frame(&live_session(), None).unwrap_err(),
         "single frames",
+    );
+}
+
+const DAY: u64 = 86_400 * 1_000_000_000;
+
+/// Maps instrument 77 to `S0`, `S1` and so on, each for its days, counted from `TIME`'s.
+fn mapped(days: impl IntoIterator<Item = (u64, u64)>, is_inverse: bool) -> Metadata {
+    let mut metadata = metadata(None, false);
+    let first = metadata.start();
+    let date = |day: u64| (first + std::time::Duration::from_hours(24 * day)).date();
+    let mapping = |(n, (start, end))| {
+        let mut names = [format!("S{n}"), "77".to_owned()];
+        names.rotate_left(usize::from(is_inverse));
+        let [raw_symbol, symbol] = names;
+        let intervals = vec![MappingInterval {
+            start_date: date(start),
+            end_date: date(end),
+            symbol,
+        }];
+        SymbolMapping {
+            raw_symbol,
+            intervals,
+        }
+    };
+    metadata.mappings = days.into_iter().enumerate().map(mapping).collect();
+    if is_inverse {
+        (metadata.stype_in, metadata.stype_out) = (Some(SType::InstrumentId), SType::RawSymbol);
+    }
+    metadata
+}
+
+fn symbol_on(day: u64, metadata: &Metadata) -> String {
+    let mut quote = mbp1(1, b'A');
+    quote.ts_recv = TIME + day * DAY;
+    let run = read(Dbn, encode_under(metadata, &[(&quote).into()]));
+    run.quote(0).listing.symbol.to_string()
+}
+
+proptest! {
+    #[test]
+    fn mappings_mean_what_they_do_to_databento(
+        spans in prop::collection::vec((0..12_u64, 0..6_u64), 0..8),
+        day in 0..18_u64,
+        is_inverse in any::<bool>(),
+    ) {
+        let metadata = mapped(spans.into_iter().map(|(start, days)| (start, start + days)), is_inverse);
+        let theirs = metadata.symbol_map().unwrap();
+        let expected = theirs.get_for_ts(TIME + day * DAY, 77);
+        assert_eq!(symbol_on(day, &metadata), expected.map_or("77", String::as_str));
+    }
+}
+
+/// Rebuilding an instrument's list for each would take minutes.
+#[test]
+fn many_mappings_may_come_newest_first() {
+    let metadata = mapped((0..100_000).rev().map(|day| (day, day + 1)), false);
+    assert_eq!(symbol_on(2, &metadata), "S99997");
+}
+
+#[test]
+fn mappings_in_records_are_bounded_as_listings_are() {
+    let raw = SType::RawSymbol;
+    let mappings =
+        [1, 2, 1, 3].map(|id| SymbolMappingMsg::new(id, TIME, raw, "A", raw, "A", 0, 0).unwrap());
+    let options = Options {
+        max_listings: 2,
+        ..Options::default()
+    };
+    let input = encode(None, false, &mappings.each_ref().map(Into::into));
+    assert_mentions(
+        read_with(Dbn, options, input).unwrap_err(),
+        "feed:4: it has more than 2 symbols",
     );
 }

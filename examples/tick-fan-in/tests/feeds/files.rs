@@ -48,6 +48,7 @@ fn parses_specs() {
             "ftx=btc.log",
             "`ftx` is not a format; the formats are binance, coinbase",
         ),
+        ("c\u{1b}[2J=a.log", "`c\u{fffd}[2J` is not a format"),
         ("okx=wss://venue.example/ws", "is a WebSocket address"),
     ] {
         assert_mentions(text.parse::<FeedSpec>().unwrap_err(), expected);

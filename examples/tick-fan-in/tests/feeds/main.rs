@@ -10,6 +10,7 @@ mod files;
 mod framing;
 mod fx;
 mod kraken;
+mod limits;
 mod normalisation;
 mod okx;
 mod streaming;

@@ -156,6 +156,11 @@ fn numbers_are_exact_or_refused() {
         (&padded, "1.5"),
         ("-25e-1", "-2.5"),
         ("1.0e2", "100"),
+        ("0.E33", "0"),
+        ("-.0e-99", "0"),
+        ("100e-30", "0.0000000000000000000000000001"),
+        (&format!("15{}e-41", "0".repeat(40)), "1.5"),
+        (&format!("0.{}15e41", "0".repeat(40)), "1.5"),
     ] {
         assert_eq!(read_bid(text).as_deref(), Some(exact));
     }

@@ -4,12 +4,12 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use serde::de::value::SeqAccessDeserializer;
-use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use smallvec::SmallVec;
 
 use super::field::Field;
-use super::json::{MAX_BATCH, TOO_MANY, visit_scalars};
+use super::json::{push, visit_scalars};
 use crate::feed::error::Reject;
 
 /// `[[price, size], ...]`
@@ -48,7 +48,7 @@ impl<'de: 'a, 'a, const N: usize> Visitor<'de> for Tuple<'a, N> {
     }
 }
 
-/// An array of at most [`MAX_BATCH`] items. Two, as in a deletion and its successor, fit inline.
+/// An array. Two items, as in a deletion and its successor, fit inline.
 pub(super) struct List<T>(pub SmallVec<[T; 2]>);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
@@ -66,10 +66,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for List<T> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut seq: A) -> Result<Self, A::Error> {
         while let Some(item) = seq.next_element()? {
-            if self.0.len() == MAX_BATCH {
-                return Err(A::Error::custom(TOO_MANY));
-            }
-            self.0.push(item);
+            push(&mut self.0, item)?;
         }
         Ok(self)
     }

@@ -1,18 +1,38 @@
 //! The shapes that frames are made of.
 
+use std::cell::Cell;
 use std::fmt;
 
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use smallvec::SmallVec;
+use smallvec::{Array, SmallVec};
 
 use super::field::missing;
 use crate::feed::error::Reject;
 
 /// Bounds what one frame can unfold into. Real batches hold a thousand trades at most.
-pub(super) const MAX_BATCH: usize = 65_536;
-pub(super) const TOO_MANY: &str = "an array has more than 65,536 items";
+const MAX_ITEMS: usize = 65_536;
+
+thread_local! {
+    /// Arrays nest, so a limit for each would multiply. A derived `Deserialize` carries no state.
+    static ITEMS_IN_FRAME: Cell<usize> = const { Cell::new(0) };
+}
+
+#[inline]
+pub(super) fn start_frame() {
+    ITEMS_IN_FRAME.set(1);
+}
+
+/// Adds to a list, within the frame's limit. A first item lies inline, and is not counted.
+#[inline]
+pub(super) fn push<A: Array, E: de::Error>(list: &mut SmallVec<A>, item: A::Item) -> Result<(), E> {
+    if !list.is_empty() && ITEMS_IN_FRAME.replace(ITEMS_IN_FRAME.get() + 1) >= MAX_ITEMS {
+        return Err(E::custom("the frame has more than 65,536 items"));
+    }
+    list.push(item);
+    Ok(())
+}
 
 #[inline]
 pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Reject> {
@@ -131,13 +151,8 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Collector<'_, T> {
     type Value = ();
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<(), A::Error> {
-        if self.0.objects.len() == MAX_BATCH {
-            return Err(de::Error::custom(TOO_MANY));
-        }
-        self.0
-            .objects
-            .push(T::deserialize(MapAccessDeserializer::new(map))?);
-        Ok(())
+        let object = T::deserialize(MapAccessDeserializer::new(map))?;
+        push(&mut self.0.objects, object)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<(), A::Error> {

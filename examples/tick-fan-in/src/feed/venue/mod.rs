@@ -23,7 +23,7 @@ use top::{Channel, Top, Tops};
 
 use super::error::Reject;
 use super::listings::Key;
-use super::sink::Sink;
+use super::sink::{Sink, trade_id};
 use super::{Venue, framing};
 use crate::market::{Listing, Quote, Side, Stamp, Trade, UnixNanos};
 
@@ -58,6 +58,7 @@ impl VenueFeed {
             tops: &mut self.tops,
             sink,
         };
+        json::start_frame();
         let decoded = match self.venue {
             Venue::Binance => binance::decode(frame.json, out),
             Venue::Coinbase => coinbase::decode(frame.json, out),
@@ -121,7 +122,7 @@ impl Output<'_> {
         let price = trade.price.required_decimal("price")?;
         let size = trade.size.required_decimal("size")?;
         let (listing, stamp) = self.resolve(origin)?;
-        let id = trade.id.scalar().map(Into::into);
+        let id = trade_id(trade.id.scalar())?;
         self.sink.trade(Trade {
             listing,
             price,
