@@ -5,6 +5,7 @@
 //! go on after a mistake, so that one compilation shows them all.
 
 mod check;
+mod compile;
 mod errors;
 mod expand;
 mod parse;
@@ -13,9 +14,9 @@ mod syntax;
 mod tests;
 mod vocabulary;
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
 
-use crate::errors::Errors;
+use crate::compile::compile;
 
 /// Takes the `$crate` of `dataflow-ops`, and then a declaration.
 #[doc(hidden)]
@@ -27,13 +28,4 @@ pub fn pipeline(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
         _ => quote::quote!(::core::compile_error!("use `dataflow_ops::pipeline!`")),
     };
     output.into()
-}
-
-fn compile(library: &Ident, declaration: TokenStream) -> TokenStream {
-    let mut errors = Errors::default();
-    let pipeline = parse::parse(declaration, &mut errors);
-    let order = check::check(&pipeline, &mut errors);
-    errors
-        .into_compile_errors()
-        .unwrap_or_else(|| expand::expand(library, &pipeline, &order))
 }

@@ -1,0 +1,7 @@
+//! Line ends, receive times, a recorder's notes, and the diagnosis of a feed that gave no ticks.
+
+#![no_main]
+
+use tick_fan_in::feed::Format;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| dataflow_fuzz::check_stream(Format::Binance, input));
