@@ -1,7 +1,8 @@
 //! Connects dataflow to the outside world. Each connection is a Cargo feature, and none is on by
 //! default.
 
-// kafka
+#[cfg(feature = "kafka")]
+pub mod kafka;
 
 // redis
 
