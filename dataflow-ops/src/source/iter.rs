@@ -52,7 +52,11 @@ impl<I: Iterator> Publisher for FromIter<I> {
                 None => return Progress::Done(Ok(())),
             }
         }
-        super::without_demand(self.items.size_hint())
+        // Completion needs no demand, but only a size hint can show it without making another item.
+        match self.items.size_hint() {
+            (_, Some(0)) => Progress::Done(Ok(())),
+            _ => Progress::Full,
+        }
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {

@@ -12,7 +12,7 @@ pub use subscriber::{AsSubscriber, SourceSubscription, SubscriberInlet, as_subsc
 
 use std::time::Duration;
 
-use dataflow_core::{Name, Progress, Unbounded, kind};
+use dataflow_core::{Name, Unbounded, kind};
 use futures::stream::{Unfold, poll_fn};
 use tokio::time::Instant;
 
@@ -103,13 +103,4 @@ pub fn interval(
         timer.poll_tick(cx).map(Some)
     });
     from_stream(ticks).named("interval").edge(name).hot()
-}
-
-/// Completion needs no demand, but only a size hint can show it without making another item.
-#[inline(always)]
-fn without_demand((_, most): (usize, Option<usize>)) -> Progress {
-    match most {
-        Some(0) => Progress::Done(Ok(())),
-        _ => Progress::Full,
-    }
 }

@@ -6,7 +6,8 @@ use dataflow_core::{
 };
 use futures::Stream;
 
-/// The items of a [`Stream`], which is polled only when there is demand.
+/// The items of a [`Stream`], which is polled only when there is demand, or its size hint says
+/// that it has no more.
 ///
 /// It completes when the stream ends or the graph drains. Whatever the stream buffers inside
 /// itself is outside the plan and the ledger.
@@ -55,7 +56,17 @@ impl<St: Stream> Publisher for FromStream<St> {
                 Poll::Pending => return Progress::Pending,
             }
         }
-        super::without_demand(self.stream.size_hint())
+        if self.stream.size_hint().1 != Some(0) {
+            return Progress::Full;
+        }
+        // With no more items it needs no demand to end, but like `pending()` it may never.
+        match self.stage.guard(|| self.stream.as_mut().poll_next(cx)) {
+            Poll::Ready(None) => Progress::Done(Ok(())),
+            Poll::Ready(Some(_)) => Progress::Done(Err(self
+                .stage
+                .error("the stream gave more than its size hint"))),
+            Poll::Pending => Progress::Pending,
+        }
     }
 
     fn describe(&self, plan: &mut Plan) -> NodeId {

@@ -78,3 +78,15 @@ async fn cancelling_a_channel_counts_and_drops_what_is_in_it() {
     assert_eq!(discarded(&running, "from_receiver", Reason::Cancelled), 2);
     assert_eq!((Arc::strong_count(&item), live_tasks()), (1, 0));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_stream_with_no_more_items_completes_only_when_it_ends() {
+    // The second half of a `concat` is polled without demand until its turn.
+    let endless = from_iter(0..5000).concat(from_stream(futures::stream::pending()));
+    let patience = std::time::Duration::from_secs(60);
+    assert!(
+        tokio::time::timeout(patience, endless.count())
+            .await
+            .is_err()
+    );
+}
