@@ -4,7 +4,8 @@
 #[cfg(feature = "kafka")]
 pub mod kafka;
 
-// redis
+#[cfg(feature = "redis")]
+pub mod redis;
 
 // tower
 #[cfg(feature = "tower")]

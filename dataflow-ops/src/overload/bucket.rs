@@ -9,9 +9,6 @@ use tokio::time::Instant;
 
 use super::{Load, Pressure, RateLimiter, Refusal, Shortfall};
 
-/// How late a timer that ticks each millisecond may wake a borrower.
-const TIMER_LATENESS: Duration = Duration::from_millis(2);
-
 /// How fast a bucket fills, and how much it holds.
 ///
 /// A caller that waits for its tokens has a burst of at least 2 ms of them. Timers tick each
@@ -24,6 +21,9 @@ pub struct Rate {
 }
 
 impl Rate {
+    /// A borrower may save up the tokens of this long, which is how late a timer may wake it.
+    pub const MIN_SAVINGS: Duration = Duration::from_millis(2);
+
     /// `tokens` in each `period`, spread evenly, of which `burst` can be saved up.
     pub const fn new(tokens: Capacity, period: Duration, burst: Capacity) -> Self {
         Self {
@@ -99,7 +99,7 @@ impl Meter {
             Shortfall::Refuse if price > burst => return Err(Refusal::AboveBurst),
             Shortfall::Refuse => return Err(Refusal::Exhausted(self.duration(drawn - burst))),
             Shortfall::Borrow => {
-                self.duration(drawn.saturating_sub(burst.max(self.ticks(TIMER_LATENESS))))
+                self.duration(drawn.saturating_sub(burst.max(self.ticks(Rate::MIN_SAVINGS))))
             }
         };
         *full_at = now.saturating_add(drawn);

@@ -48,13 +48,16 @@ pub enum Refusal {
     /// The cost is more than a full bucket holds.
     #[error("the cost is above the rate limit's burst, so no retry can succeed")]
     AboveBurst,
+    /// The buckets are in another process, which does not answer.
+    #[error("the rate limiter is unavailable: retry in {0:?}")]
+    Unavailable(Duration),
 }
 
 impl Refusal {
     /// The earliest that a retry can succeed, if one ever can.
     pub fn retry_after(self) -> Option<Duration> {
         match self {
-            Self::Exhausted(wait) | Self::TooManyKeys(wait) => Some(wait),
+            Self::Exhausted(wait) | Self::TooManyKeys(wait) | Self::Unavailable(wait) => Some(wait),
             Self::AboveBurst => None,
         }
     }
