@@ -19,6 +19,7 @@
 //! |---|---|
 //! | start a stream | [`from_iter`], [`from_stream`], [`hot`], [`inlet`] |
 //! | change, cut or batch its items | [`TransformExt`], [`SliceExt`], [`TimeExt`] |
+//! | keep state for each key, or put its items in order | [`KeyedExt`] |
 //! | make async calls, limit and retry them | [`ConcurrentExt`], [`ResilienceExt`] |
 //! | join or route streams | [`CombineExt`], [`merge`], [`RouteExt`] |
 //! | throttle, shed or expire | [`OverloadExt`] |
@@ -36,6 +37,7 @@ pub mod combine;
 pub mod concurrent;
 mod edges;
 pub mod errors;
+pub mod keyed;
 pub mod overload;
 mod pipeline;
 mod refreshed;
@@ -56,6 +58,7 @@ pub use dataflow_core::*;
 pub use edges::EdgeExt;
 pub use errors::ErrorExt;
 pub use futures::future::Either;
+pub use keyed::KeyedExt;
 pub use overload::OverloadExt;
 #[doc(hidden)]
 pub use pipeline::support as __pipeline;
@@ -75,6 +78,7 @@ pub use transform::TransformExt;
 pub mod prelude {
     pub use crate::combine::{merge, merge_by_priority, merge_sorted_by_key, merge_weighted};
     pub use crate::hub::{Hub, KeyedHub, Update, hub};
+    pub use crate::keyed::{Scanned, Sequence, Sequenced};
     pub use crate::overload::{Priority, Rate, Shedding, TokenBucket};
     #[doc(no_inline)]
     pub use crate::pipeline;
@@ -88,9 +92,9 @@ pub mod prelude {
         inlet, interval, once, restart, unfold,
     };
     pub use crate::{
-        CombineExt as _, ConcurrentExt as _, EdgeExt as _, ErrorExt as _, OverloadExt as _,
-        ResilienceExt as _, RouteExt as _, SinkExt as _, SliceExt as _, SuperviseExt as _,
-        TimeExt as _, TransformExt as _,
+        CombineExt as _, ConcurrentExt as _, EdgeExt as _, ErrorExt as _, KeyedExt as _,
+        OverloadExt as _, ResilienceExt as _, RouteExt as _, SinkExt as _, SliceExt as _,
+        SuperviseExt as _, TimeExt as _, TransformExt as _,
     };
 }
 
@@ -98,6 +102,7 @@ pub mod prelude {
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/edges.md")]
 #[doc = include_str!("../../docs/graphs.md")]
+#[doc = include_str!("../../docs/hub.md")]
 #[doc = include_str!("../../docs/resilience.md")]
 #[doc = include_str!("../../docs/testing.md")]
 struct Manual;

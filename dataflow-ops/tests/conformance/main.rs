@@ -14,6 +14,7 @@ mod combining;
 mod concurrent;
 mod edges;
 mod ends;
+mod keyed;
 mod kit;
 mod simple;
 

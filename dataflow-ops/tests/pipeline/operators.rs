@@ -36,3 +36,21 @@ async fn a_source_can_be_made_of_named_streams() {
     run(declared.graph).await;
     assert_eq!(declared.sum.await.unwrap(), 45);
 }
+
+#[tokio::test(start_paused = true)]
+async fn keyed_operators_and_a_hub_fit() {
+    let (book, feed) = hub("book", capacity!(1)).latest_by_key(capacity!(1), Fail);
+    let (keys, second) = (capacity!(1), Duration::from_secs(1));
+    let declared = pipeline! {
+        from_iter([1, 3, 2, 2])
+            -> ordered: resequence(keys, Fail, capacity!(4), second, |&n| ('a', Sequence::nth(n)))
+            -> filter_map(Sequenced::into_item)
+            -> drop_stale(keys, Fail, |&n| ('a', n / 2))
+            -> scan_by_key(keys, Fail, second, |_| 'a', |_| 0, |sum, n| { *sum += n; *sum })
+            -> filter_map(|sum| Some(Update::Set('a', sum.into_item()?)))
+            -> sink publish: into_hub(feed);
+    };
+    run(declared.graph).await;
+    let last = book.subscribe().unwrap().last().await;
+    assert_eq!(last, Ok(Some(Update::Set('a', 3))));
+}
