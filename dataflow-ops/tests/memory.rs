@@ -1,7 +1,7 @@
 //! The plan's bytes against the allocator's. Alone in its binary, since the allocator is global.
 
 use dataflow_ops::prelude::*;
-use dataflow_ops::testkit::{idle, probe_subscriber};
+use dataflow_ops::testkit::{idle, probe_publisher, probe_subscriber};
 use peak_alloc::PeakAlloc;
 
 #[global_allocator]
@@ -42,6 +42,41 @@ async fn check(build: impl FnOnce(dataflow_ops::Unbounded<Item>) -> Edge<Item>) 
     );
 }
 
+/// Keys come and go, while some subscribers read and the others do not.
+async fn check_hub() {
+    const KEYS: u64 = 1100;
+    let (book, feed) = hub("book", capacity!(40)).latest_by_key(capacity!(KEYS as usize), Fail);
+    let (source, upstream) = probe_publisher::<std::ops::Range<u64>>();
+    let churn = |key: u64| {
+        [
+            Update::Remove(key.wrapping_sub(KEYS)),
+            Update::Set(key, [key; 16]),
+        ]
+    };
+    let mut graph = Graph::new();
+    let updates = source.flat_map(move |keys| keys.flat_map(churn));
+    graph.sink("publish", updates.into_hub(feed));
+    let planned = graph.plan().node("book").unwrap().bytes as usize;
+
+    let before = HEAP.current_usage();
+    HEAP.reset_peak_usage();
+    let running = graph.run().unwrap();
+    let _stalled = Vec::from_iter((0..10).map(|_| book.subscribe().unwrap()));
+    for _ in 0..30 {
+        tokio::spawn(book.subscribe().unwrap().count().into_future());
+    }
+    for round in 0..8 {
+        upstream.push(std::iter::once(round * KEYS..(round + 1) * KEYS));
+        idle().await;
+        assert_eq!(running.snapshot().hubs[0].held, KEYS as usize);
+    }
+    let used = HEAP.peak_usage() - before;
+    assert!(
+        (planned / 5..planned).contains(&used),
+        "{used} bytes were used, of {planned}"
+    );
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_full_edge_takes_no_more_memory_than_its_plan_says() {
     const BOUND: Capacity = capacity!(3000);
@@ -51,4 +86,5 @@ async fn a_full_edge_takes_no_more_memory_than_its_plan_says() {
     check(|edge| edge.on_backpressure_latest_by(BOUND, Wait, |item| item[0])).await;
     check(|edge| edge.on_backpressure_latest_by(BOUND, DropOldest, |item| item[0])).await;
     check(|edge| edge.weighed(0, |_| 0).bounded(BOUND, Wait)).await;
+    check_hub().await;
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 use dataflow_ops::Update::Set;
 use dataflow_ops::hub::Evicted;
 use dataflow_ops::prelude::*;
-use dataflow_ops::testkit::idle;
+use dataflow_ops::testkit::{idle, probe_publisher, probe_subscriber};
 use dataflow_ops::{ErrorKind, Progress};
 use futures::{FutureExt, StreamExt};
 use tokio::runtime::Handle;
@@ -180,6 +180,22 @@ async fn draining_a_subscribers_own_graph_ends_only_that() {
     let snapshot = own.snapshot();
     assert_eq!(snapshot.edge("trades/subscriber").unwrap().delivered, 2);
     assert!(!upstream.is_cancelled());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_drain_of_the_hubs_own_graph_delivers_all_that_it_accepted() {
+    let (trades, feed) = hub("trades", FOUR).bounded(FOUR, Fail);
+    let ((source, upstream), (probe, slow)) = (probe_publisher(), probe_subscriber());
+    let mut graph = Graph::new();
+    graph.sink("slow", trades.subscribe().unwrap().subscribe(probe));
+    graph.sink("publish", source.into_hub(feed));
+    let mut running = graph.run().unwrap();
+    push(&upstream, [1, 2]).await;
+    running.drain();
+    idle().await;
+
+    assert_eq!(slow.pull(9).await, [1, 2]);
+    assert_eq!(running.wait().await, Ok(()));
 }
 
 #[tokio::test(start_paused = true)]
