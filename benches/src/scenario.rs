@@ -30,12 +30,16 @@ pub enum Measure {
 pub struct Computed {
     pub checksum: u64,
     pub delays: Vec<Duration>,
+    /// How long the part that is scored took, if that is not the whole run.
+    pub took: Option<Duration>,
 }
 
 impl From<u64> for Computed {
     fn from(checksum: u64) -> Self {
-        let delays = Vec::new();
-        Self { checksum, delays }
+        Self {
+            checksum,
+            ..Self::default()
+        }
     }
 }
 
@@ -126,7 +130,7 @@ impl Scenario {
             for (contender, scores) in self.contenders().zip(&mut scores) {
                 let start = Instant::now();
                 let computed = contender.run(runtime, self.items);
-                let took = start.elapsed();
+                let took = computed.took.unwrap_or_else(|| start.elapsed());
                 if computed.checksum != expected {
                     return Err(Disagreement {
                         scenario: self.name,
@@ -171,6 +175,7 @@ impl Scenario {
         let micros = |time: &Duration| time.as_secs_f64() * 1e6;
         match self.measure {
             Measure::Throughput => self.items as f64 / micros(&took),
+            Measure::Latency(_) if delays.len() < 2 => f64::NAN,
             Measure::Latency(q) => {
                 // Starting and ending are no part of a hop, and would be most of a short run's tail.
                 let steady = &delays[delays.len() / 100..delays.len() - 1];

@@ -23,8 +23,8 @@ fn record(mut computed: Computed, (number, finished): Stamped) -> Computed {
 
 fn with_room(items: u64) -> Computed {
     Computed {
-        checksum: 0,
         delays: Vec::with_capacity(items as usize),
+        ..Computed::default()
     }
 }
 

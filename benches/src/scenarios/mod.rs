@@ -2,6 +2,7 @@ mod bridge;
 mod edges;
 mod ends;
 mod fused;
+mod hub;
 mod latency;
 mod latest;
 mod operators;
@@ -27,6 +28,7 @@ pub fn all() -> Vec<Scenario> {
     ];
     headline
         .into_iter()
+        .chain(hub::all())
         .chain(ends::all())
         .chain(operators::all())
         .collect()
