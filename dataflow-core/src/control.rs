@@ -1,7 +1,7 @@
 //! The state that a running graph's tasks and its handle share.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use crate::grace::start_grace;
 use crate::registry::Registry;
 use crate::rings::{Record, Watch};
 use crate::sync::{AtomicU8, Mutex, Spawner, Wakeups, register};
-use crate::{Error, Outcome};
+use crate::{Error, ErrorKind, Outcome, Status};
 
 /// The steps by which a running graph is stopped. It never goes back.
 #[derive(Clone, Copy)]
@@ -31,6 +31,8 @@ pub(crate) struct Control {
     pub(crate) ledger: Registry,
     /// Present if the graph is watched for rings. It wakes the watchdog.
     pub(crate) watchdog: Option<Arc<AtomicWaker>>,
+    /// What its observers share, while it has any.
+    pub(crate) observers: Mutex<Weak<()>>,
     pub(crate) spawner: Spawner,
     pub(crate) grace: Duration,
 }
@@ -66,6 +68,7 @@ impl Control {
             state: Mutex::default(),
             ledger: Registry::default(),
             watchdog: watched.then(Arc::default),
+            observers: Mutex::default(),
             spawner: Spawner::current(),
             grace,
         }
@@ -101,6 +104,22 @@ impl Control {
         self.state.lock().failure.clone().map_or(Ok(()), Err)
     }
 
+    pub(crate) fn has_finished(&self) -> bool {
+        let state = self.state.lock();
+        state.tasks.len() == state.attendants
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        let state = self.state.lock();
+        match &state.failure {
+            Some(error) if error.kind() == ErrorKind::Cancelled => Status::Cancelled,
+            Some(error) => Status::Failed(error.clone()),
+            None if state.tasks.len() == state.attendants => Status::Completed,
+            None if self.has_reached(Phase::Draining) => Status::Draining,
+            None => Status::Running,
+        }
+    }
+
     /// Ready once every task has gone.
     pub(crate) fn poll_finished(&self, cx: &mut Context<'_>) -> Poll<()> {
         let mut state = self.state.lock();
@@ -132,21 +151,25 @@ pub(crate) struct Membership {
 
 impl Membership {
     pub(crate) fn new(control: Arc<Control>) -> Self {
-        let index = control.state.lock().tasks.insert(Task::default());
-        Self {
-            control,
-            index,
-            is_attendant: false,
-            registered: None,
-        }
+        Self::join(control, false)
     }
 
     /// For a task that looks after the others, and ends when they have.
     pub(crate) fn attendant(control: Arc<Control>) -> Self {
-        let mut membership = Self::new(control);
-        membership.control.state.lock().attendants += 1;
-        membership.is_attendant = true;
-        membership
+        Self::join(control, true)
+    }
+
+    fn join(control: Arc<Control>, is_attendant: bool) -> Self {
+        let mut state = control.state.lock();
+        let index = state.tasks.insert(Task::default());
+        state.attendants += usize::from(is_attendant);
+        drop(state);
+        Self {
+            control,
+            index,
+            is_attendant,
+            registered: None,
+        }
     }
 
     /// Puts the task under the watchdog's eye, if the graph has one.

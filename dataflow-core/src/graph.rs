@@ -7,6 +7,7 @@ use futures::channel::oneshot;
 
 use crate::control::{Control, Membership};
 use crate::grace::DEFAULT_GRACE;
+use crate::observe::narrate;
 use crate::plan::Budgets;
 use crate::rings::watch_for_rings;
 use crate::{Consumer, Error, Name, Outcome, Pace, Plan, Publisher, Running, Scope, Terminal};
@@ -82,6 +83,13 @@ impl Graph {
         self
     }
 
+    /// States that the stage or sink called `name` waits on something that other consumers use too,
+    /// such as a database. A diagnosis then never advises more of it.
+    pub fn with_shared_dependency(mut self, name: impl Into<Name>) -> Self {
+        self.budgets.shared_dependencies.push(name.into());
+        self
+    }
+
     /// Adds a sink called `name`, and gives the future of its result.
     pub fn sink<P, C>(&mut self, name: impl Into<Name>, sink: Terminal<P, C>) -> Output<C::Output>
     where
@@ -141,7 +149,8 @@ impl Graph {
         // Counts as a task, so that an early finisher cannot make the graph look finished.
         let _starting = Membership::new(control.clone());
         let scope = Scope::new(control.clone(), self.pace);
-        let running = Running::new(control.clone());
+        let running = Running::new(control.clone(), plan);
+        narrate(running.monitor());
         for (sink, on_own_thread) in self.sinks {
             sink.spawn(&scope, on_own_thread);
         }

@@ -5,10 +5,12 @@ use std::ops::Index;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Serialize, Serializer};
+use tokio::time::Instant;
 
+use crate::observe::Glance;
 use crate::policy::Overflow;
 use crate::sync::AtomicU64;
-use crate::{HubSnapshot, Level, Name, Receipt, SourceSnapshot};
+use crate::{HubSnapshot, Level, Name, Receipt, SourceSnapshot, Timing, Waits};
 
 /// Why an item was not delivered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -189,6 +191,10 @@ pub struct EdgeSnapshot {
     pub blocked: usize,
     /// Whether its consumer is waiting for an item.
     pub starved: bool,
+    /// Its sampled times, once the graph has been [observed](crate::Monitor::observe). A hub has
+    /// none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
 }
 
 impl EdgeSnapshot {
@@ -228,6 +234,12 @@ pub(crate) fn dispose<T, R: Receipt>(
 /// Anything with a line among a snapshot's edges.
 pub(crate) trait Gauge: Send + Sync {
     fn read(&self) -> EdgeSnapshot;
+
+    /// Takes a sample, and adds to `waits` those that have ended since the last. `None` if it is
+    /// not timed: a look at each subscriber of a hub would cost too much.
+    fn sample(&self, _now: Instant, _waits: &mut Waits) -> Option<Glance> {
+        None
+    }
 
     /// The part of `read` that is wanted often.
     fn level(&self) -> Level {

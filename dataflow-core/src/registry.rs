@@ -1,14 +1,20 @@
 //! The lines of a graph's ledger, by name.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use indexmap::IndexMap;
+use smallvec::SmallVec;
+use tokio::time::Instant;
 
 use crate::ack::SourceLine;
 use crate::hub::Census;
 use crate::ledger::{Gauge, Tally};
 use crate::sync::Mutex;
-use crate::{EdgeSnapshot, Name, Snapshot, StageSnapshot};
+use crate::{EdgeSnapshot, Name, Snapshot, StageSnapshot, Timing};
+
+/// The most edges of one name that are sampled, so that streams made at run time cost no more.
+const MOST_SAMPLED: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Registry {
@@ -24,6 +30,8 @@ struct Line {
     edges: Vec<Arc<dyn Gauge>>,
     /// The sum of those that have gone.
     retired: Option<EdgeSnapshot>,
+    timing: Timing,
+    is_timed: bool,
 }
 
 impl Line {
@@ -46,8 +54,15 @@ impl Line {
         self.edges.push(edge);
     }
 
+    fn sample(&mut self, now: Instant, interval: Duration) {
+        let newest = self.edges.iter().rev().filter(is_live).take(MOST_SAMPLED);
+        let glances = newest.filter_map(|edge| edge.sample(now, &mut self.timing.waits));
+        let glances: SmallVec<[_; MOST_SAMPLED]> = glances.collect();
+        self.is_timed |= !glances.is_empty();
+        self.timing.add(interval, &glances);
+    }
+
     fn read(&self) -> Option<EdgeSnapshot> {
-        let is_live = |edge: &&Arc<dyn Gauge>| Arc::strong_count(edge) > 1;
         let live = self.edges.iter().filter(is_live).count();
         let readings = self.edges.iter().map(|edge| edge.read());
         let mut line = self
@@ -57,8 +72,13 @@ impl Line {
             .chain(readings)
             .reduce(sum)?;
         line.capacity *= live.max(1);
+        line.timing = self.is_timed.then(|| self.timing.clone());
         Some(line)
     }
+}
+
+fn is_live(edge: &&Arc<dyn Gauge>) -> bool {
+    Arc::strong_count(edge) > 1
 }
 
 fn sum(mut line: EdgeSnapshot, edge: EdgeSnapshot) -> EdgeSnapshot {
@@ -98,6 +118,13 @@ impl Registry {
         let new = || Arc::new(SourceLine::new(name.clone()));
         let mut sources = self.sources.lock();
         sources.entry(name.clone()).or_insert_with(new).clone()
+    }
+
+    /// Looks at every edge, and takes what it finds to have held for the last `interval`.
+    pub(crate) fn sample(&self, now: Instant, interval: Duration) {
+        for line in self.edges.lock().values_mut() {
+            line.sample(now, interval);
+        }
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {

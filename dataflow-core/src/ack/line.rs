@@ -14,7 +14,7 @@ use crate::{Backlog, Name};
 const WINDOW: Duration = Duration::from_secs(10);
 
 /// Why a group has passed records that its pipeline did not settle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bypassed {
     /// The broker deleted them first.
     Lost,

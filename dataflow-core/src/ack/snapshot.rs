@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
-use crate::{Backlog, Name};
+use crate::{Backlog, Bypassed, Name};
 
 /// An [`acknowledged`](crate::acknowledged) source, in which
 /// `read = settled + abandoned + unsettled`. The runs of one that is restarted share a line.
@@ -37,6 +37,17 @@ pub struct SourceSnapshot {
     /// The group's pending list, on a broker that keeps one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pending: Option<PendingEntries>,
+}
+
+impl SourceSnapshot {
+    /// The records that the group has passed without the pipeline settling them, by cause.
+    pub fn bypassed(&self) -> [(Bypassed, u64); 3] {
+        [
+            (Bypassed::Lost, self.lost),
+            (Bypassed::Skipped, self.skipped),
+            (Bypassed::DeadLettered, self.dead_lettered),
+        ]
+    }
 }
 
 /// How far the group is behind on one partition.

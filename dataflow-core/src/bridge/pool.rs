@@ -12,11 +12,14 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::task::Waker;
 
+use tokio::time::Instant;
+
 use crate::edge::transfer;
 use crate::ledger::{Counts, Gauge, Hook, dispose};
+use crate::observe::{Glance, Probe};
 use crate::policy::Overflow;
 use crate::sync::{Mutex, Spawner, register};
-use crate::{EdgeSnapshot, Error, Name, Reason, Receipt, Signals, Stage};
+use crate::{EdgeSnapshot, Error, Name, Reason, Receipt, Signals, Stage, Waits};
 
 /// A call's result, or its panic.
 pub(super) type Finished<U, R> = Result<(U, R), Error>;
@@ -69,6 +72,7 @@ struct State<T, U, R> {
     consumer: Option<Waker>,
     cancelled: bool,
     counts: Counts,
+    probe: Probe,
 }
 
 impl<T, U, R> State<T, U, R> {
@@ -95,6 +99,7 @@ impl<T, U, R, F> Pool<T, U, R, F> {
             consumer: None,
             cancelled: false,
             counts: Counts::default(),
+            probe: Probe::default(),
         };
         Self {
             settings,
@@ -157,7 +162,11 @@ where
         waker: &Waker,
     ) -> usize {
         let mut state = self.state.lock();
-        state.counts.offered += calls.len() as u64;
+        if !calls.is_empty() {
+            state.counts.offered += calls.len() as u64;
+            let newest = state.counts.offered;
+            state.probe.arrived(|| newest);
+        }
         transfer(calls, &mut state.calls);
         let mut skipped = 0;
         while let Some(result) = state.results.pop_front_if(|slot| slot.is_some()) {
@@ -205,6 +214,7 @@ where
         while let Some((item, receipt)) = state.calls.pop_front() {
             let number = state.started;
             state.started += 1;
+            state.probe.left(|| number + 1);
             state.running += 1;
             if self.settings.ordered {
                 state.results.push_back(None);
@@ -256,6 +266,16 @@ where
 }
 
 impl<T: Send, U: Send, R: Send> Gauge for Mutex<State<T, U, R>> {
+    fn sample(&self, now: Instant, waits: &mut Waits) -> Option<Glance> {
+        let mut state = self.lock();
+        let is_empty = state.calls.is_empty();
+        Some(Glance {
+            is_blocked: state.held() == state.window,
+            is_starved: state.consumer.is_some(),
+            oldest: state.probe.tend(is_empty, now, waits),
+        })
+    }
+
     fn read(&self) -> EdgeSnapshot {
         let state = self.lock();
         let queued = state.held();
@@ -271,6 +291,7 @@ impl<T: Send, U: Send, R: Send> Gauge for Mutex<State<T, U, R>> {
             discarded: state.counts.discarded,
             blocked: usize::from(queued == state.window),
             starved: state.consumer.is_some(),
+            timing: None,
         }
     }
 }

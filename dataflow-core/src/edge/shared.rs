@@ -7,6 +7,7 @@ use std::task::Waker;
 use crossbeam_utils::CachePadded;
 use scopeguard::ScopeGuard;
 use smallvec::SmallVec;
+use tokio::time::Instant;
 
 use super::ends::{AnyEdge, Bounds, Fetched, Port, Waiter};
 use super::hand::Hand;
@@ -15,10 +16,11 @@ use super::port::TaskPort;
 use super::state::{Admission, State};
 use super::store::{Entry, Place, Store};
 use super::waiters::{Ticket, Waiters};
-use crate::ledger::{Gauge, Hook, dispose};
+use crate::ledger::{Counts, Gauge, Hook, dispose};
+use crate::observe::Glance;
 use crate::policy::Overflow;
 use crate::sync::{AtomicUsize, Mutex, Wakeups, register};
-use crate::{EdgeSnapshot, Error, ErrorKind, Level, Name, Outcome, Reason};
+use crate::{EdgeSnapshot, Error, ErrorKind, Level, Name, Outcome, Reason, Waits};
 
 /// An edge as its ends hold it. The user's closures go when the last end does, and with them
 /// whatever they own, such as an inlet.
@@ -72,10 +74,26 @@ impl<S: Store> Shared<S> {
             (state.found_nothing, state.starved) = (false, false);
             wakeups.add(state.consumer.take());
         }
+        let removed = || self.removed(&state.counts);
+        if last == Admission::Displaced(Reason::Overflow) {
+            state.probe.left(removed);
+        }
+        if stored > 0 {
+            state.probe.arrived(|| removed() + stored as u64);
+        }
         // Reading the consumer's count costs a cache miss, so only when it could matter.
         if stored + state.store.lent() > state.counts.high_water {
             let lent = state.store.lent().min(self.in_hand.load(Relaxed));
             state.counts.high_water = state.counts.high_water.max(stored + lent);
+        }
+    }
+
+    /// Items that were stored and have been taken or evicted.
+    #[inline]
+    fn removed(&self, counts: &Counts) -> u64 {
+        match self.bounds.policy {
+            Overflow::DropOldest => counts.taken + counts.discarded[Reason::Overflow],
+            _ => counts.taken,
         }
     }
 
@@ -197,6 +215,8 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
             in_hand = hand.len().saturating_sub(1);
         }
         self.note_hand(in_hand);
+        let State { probe, counts, .. } = &mut *state;
+        probe.left(|| self.removed(counts) - hand.len().saturating_sub(wanted.min(1)) as u64);
         state.pass_on_room(lane, &mut wakeups);
 
         let empty = hand.is_empty() && state.store.len() == 0;
@@ -258,6 +278,16 @@ impl<S: Store> Gauge for Core<S> {
         }
     }
 
+    fn sample(&self, now: Instant, waits: &mut Waits) -> Option<Glance> {
+        let mut state = self.state.lock();
+        let is_empty = state.store.len() + self.in_hand.load(Relaxed) == 0;
+        Some(Glance {
+            is_blocked: state.waiters.iter().any(|lane| lane.len() > 0),
+            is_starved: state.starved,
+            oldest: state.probe.tend(is_empty, now, waits),
+        })
+    }
+
     fn read(&self) -> EdgeSnapshot {
         let state = self.state.lock();
         let in_hand = self.in_hand.load(Relaxed);
@@ -273,6 +303,7 @@ impl<S: Store> Gauge for Core<S> {
             discarded: state.counts.discarded,
             blocked: state.waiters.iter().map(Waiters::len).sum(),
             starved: state.starved,
+            timing: None,
         }
     }
 }

@@ -5,6 +5,7 @@ use std::task::Waker;
 use super::store::{Entry, Place, Store};
 use super::waiters::Waiters;
 use crate::ledger::Counts;
+use crate::observe::Probe;
 use crate::policy::Overflow;
 use crate::sync::Wakeups;
 use crate::{Name, Outcome, Reason};
@@ -13,6 +14,7 @@ pub(super) struct State<S> {
     pub(super) name: Name,
     pub(super) store: S,
     pub(super) counts: Counts,
+    pub(super) probe: Probe,
     /// Set once no more items are let in. The consumer gets it after the last stored item.
     pub(super) closed: Option<Outcome>,
     pub(super) open_writers: usize,
@@ -45,6 +47,7 @@ impl<S: Store> State<S> {
             name,
             store,
             counts: Counts::default(),
+            probe: Probe::default(),
             closed: (writers == 0).then_some(Ok(())),
             open_writers: writers,
             outcome_so_far: Ok(()),

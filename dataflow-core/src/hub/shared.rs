@@ -121,6 +121,7 @@ impl<S: Form> Shared<S> {
             discarded: reading.account.discarded,
             blocked: 0,
             starved: reading.queued == 0 && reading.is_waiting,
+            timing: None,
         }
     }
 }

@@ -18,6 +18,7 @@ pub(crate) struct Budgets {
     pub(crate) latency: Option<Duration>,
     pub(crate) service_rates: Vec<(Name, f64)>,
     pub(crate) heap_per_item: Vec<(Name, u64)>,
+    pub(crate) shared_dependencies: Vec<Name>,
 }
 
 /// Something in a plan that is allowed, but is rarely what was meant.
@@ -126,6 +127,7 @@ impl Plan {
     pub(crate) fn assume(&mut self, budgets: &Budgets) {
         for node in &mut self.nodes {
             node.service_rate = stated(&budgets.service_rates, node);
+            node.shares_dependency |= budgets.shared_dependencies.contains(&node.name);
             if let Some(heap) = stated(&budgets.heap_per_item, node) {
                 node.bytes = node
                     .bytes
@@ -170,7 +172,8 @@ impl Plan {
             );
         }
         let rated = budgets.service_rates.iter().map(|(name, _)| name);
-        let mut stated = rated.chain(budgets.heap_per_item.iter().map(|(name, _)| name));
+        let sized = budgets.heap_per_item.iter().map(|(name, _)| name);
+        let mut stated = rated.chain(sized).chain(&budgets.shared_dependencies);
         match stated.find(|name| self.node(name).is_none()) {
             Some(name) => refuse(
                 name,

@@ -40,7 +40,9 @@ impl Plan {
 }
 
 fn label(group: &Group) -> String {
-    let lines = [Some(group.title()), group.bound()].into_iter().flatten();
+    let lines = [Some(group.title()), group.node.bound()]
+        .into_iter()
+        .flatten();
     lines
         .map(|line| escape(&line))
         .collect::<Vec<_>>()

@@ -102,12 +102,13 @@ impl Plan {
         self.consumers().iter().any(|consumers| consumers.len() > 1)
     }
 
-    fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+    /// The id of every node, in order.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
         (0..self.nodes.len()).map(NodeId)
     }
 
     /// For each node, the nodes that it feeds.
-    fn consumers(&self) -> Vec<Vec<NodeId>> {
+    pub fn consumers(&self) -> Vec<Vec<NodeId>> {
         let mut consumers = vec![Vec::new(); self.nodes.len()];
         for id in self.ids() {
             for input in &self[id].inputs {

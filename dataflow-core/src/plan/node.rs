@@ -5,8 +5,15 @@ use crate::policy::Overflow;
 use crate::{Name, Reason, Stage};
 
 /// A node's position in [`Plan::nodes`](super::Plan::nodes).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct NodeId(pub(super) usize);
+
+impl NodeId {
+    /// That position.
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
 
 /// A stage or an edge, as it describes itself to a [`Plan`](super::Plan).
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -31,6 +38,8 @@ pub struct Node {
     pub reorders: bool,
     /// Whether it limits the rate, so that the delay in front of it is unknown until that is stated.
     pub paces: bool,
+    /// Whether its pace is set by something that more copies of it would share, such as a limiter.
+    pub shares_dependency: bool,
     /// Whether it keeps items waiting once it has taken them, even behind conflation.
     pub delays: bool,
     /// Whether it runs streams that are made at run time, and so are not in the plan.
@@ -79,7 +88,7 @@ pub enum Role {
 
 impl Role {
     /// Whether it has a line among a snapshot's edges.
-    pub(super) fn has_ledger(self) -> bool {
+    pub fn has_ledger(self) -> bool {
         matches!(self, Self::Edge { .. } | Self::Bridge { .. })
     }
 }
@@ -97,6 +106,7 @@ impl Node {
             loses: Vec::new(),
             reorders: false,
             paces: false,
+            shares_dependency: false,
             delays: false,
             has_inner_streams: false,
             max_unsettled: None,
@@ -138,6 +148,12 @@ impl Node {
     /// It limits the rate at which items pass.
     pub fn pacing(mut self) -> Self {
         self.paces = true;
+        self
+    }
+
+    /// Its pace is set by something that more copies of it would share.
+    pub fn sharing_dependency(mut self) -> Self {
+        self.shares_dependency = true;
         self
     }
 

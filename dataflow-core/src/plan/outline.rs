@@ -21,11 +21,12 @@ impl Group<'_> {
             count => format!("{} x{count}", self.node.name),
         }
     }
+}
 
+impl Node {
     /// Its bound and its policy, in words.
-    pub(super) fn bound(&self) -> Option<String> {
-        let node = self.node;
-        let bound = match node.role {
+    pub fn bound(&self) -> Option<String> {
+        let bound = match self.role {
             Role::Edge {
                 capacity: 1,
                 policy: Overflow::DropOldest,
@@ -44,7 +45,7 @@ impl Group<'_> {
                 max_bytes,
                 ..
             } => {
-                let lanes = node.inputs.len().max(1);
+                let lanes = self.inputs.len().max(1);
                 let each = if lanes > 1 {
                     format!("{lanes} x ")
                 } else {
@@ -60,7 +61,7 @@ impl Group<'_> {
             }
             Role::Bridge { threads, window } => format!("window {window}, threads {threads}"),
             Role::Sink { lossless: true } => "lossless".into(),
-            _ if node.holds > 0 => format!("holds {}", node.holds),
+            _ if self.holds > 0 => format!("holds {}", self.holds),
             _ => return None,
         };
         Some(bound)
@@ -74,20 +75,13 @@ fn number<K: Hash + Eq>(numbers: &mut HashMap<K, usize>, key: K) -> usize {
 }
 
 impl Plan {
-    /// The groups, each after those that feed it.
-    pub(super) fn outline(&self) -> Vec<Group<'_>> {
+    /// A number for each node, which two nodes share if they have the same `likeness`, are fed
+    /// alike and feed the same nodes. It is what folds forty like feeds into one.
+    pub fn fold_by<'a, K: Hash + Eq>(&'a self, likeness: impl Fn(&'a Node) -> K) -> Vec<usize> {
         let (mut shapes, mut shape_of) = (HashMap::new(), Vec::new());
         for node in &self.nodes {
             let inputs: Vec<usize> = node.inputs.iter().map(|input| shape_of[input.0]).collect();
-            let shape = (
-                &node.name,
-                node.role,
-                node.holds,
-                node.bytes,
-                &node.loses,
-                inputs,
-            );
-            shape_of.push(number(&mut shapes, shape));
+            shape_of.push(number(&mut shapes, (likeness(node), inputs)));
         }
         let (mut places, mut place_of) = (HashMap::new(), vec![0; self.nodes.len()]);
         for (id, consumers) in self
@@ -103,7 +97,12 @@ impl Plan {
                 .collect();
             place_of[id.0] = number(&mut places, (shape_of[id.0], feeds));
         }
+        place_of
+    }
 
+    /// The groups, each after those that feed it.
+    pub(super) fn outline(&self) -> Vec<Group<'_>> {
+        let place_of = self.fold_by(|n| (&n.name, n.role, n.holds, n.bytes, &n.loses));
         let (mut positions, mut groups) = (HashMap::new(), Vec::new());
         for (node, &place) in self.nodes.iter().zip(&place_of) {
             let position = number(&mut positions, place);

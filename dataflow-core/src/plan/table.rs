@@ -12,7 +12,7 @@ impl fmt::Display for Plan {
             if node.holds > 0 || !node.loses.is_empty() {
                 rows.push([
                     printable(&group.title()),
-                    group.bound().unwrap_or_default(),
+                    group.node.bound().unwrap_or_default(),
                     (node.holds * count).to_string(),
                     size(node.bytes.saturating_mul(count as u64), node.unknown_heap),
                     Vec::from_iter(node.loses.iter().map(|why| why.as_str())).join(", "),

@@ -157,6 +157,9 @@ where
         if self.calls.skips_panics {
             node = node.losing(Reason::Failed);
         }
+        if self.calls.limit.limiter().is_some() {
+            node = node.sharing_dependency();
+        }
         if !self.calls.results.ordered {
             node = node.reordering();
         }

@@ -108,6 +108,14 @@ impl<O: Origin, P: Publisher, F: FnMut(O) -> P> Restart<O, P, F> {
             .ok_or_else(|| error.clone())?;
         self.run = Err(Box::pin(sleep(backoff)));
         self.origin.poll_end(cx).unwrap_or(Ok(()))?;
+        tracing::warn!(
+            target: "dataflow::restart",
+            stage = error.stage(),
+            error = error.to_string(),
+            attempt = self.failures,
+            ?backoff,
+            "restarting"
+        );
         if let Some(observer) = &mut self.observer {
             self.stage.guard(|| observer(&error));
         }
