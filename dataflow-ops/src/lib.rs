@@ -28,6 +28,7 @@
 //! | serve subscribers that come and go | [`hub()`] |
 //! | end it | [`SinkExt`] |
 //! | run several sinks, drain them, and read the ledger | [`Graph`] |
+//! | find the bottleneck, and what to do about it | [`diagnosis`] |
 //! | declare a whole graph, with every bound in sight | [`pipeline!`] |
 //! | look things up without waiting | [`Refreshed`] |
 //! | write an operator | [`Step`], [`transform::Holder`], [`Publisher`], [`Consumer`] |
@@ -35,6 +36,7 @@
 
 pub mod combine;
 pub mod concurrent;
+pub mod diagnosis;
 mod edges;
 pub mod errors;
 pub mod keyed;

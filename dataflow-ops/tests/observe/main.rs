@@ -1,0 +1,106 @@
+//! Sampled times, events and the diagnosis, each on a running graph and on virtual time.
+
+mod broker;
+mod edges;
+mod events;
+mod sources;
+mod timing;
+
+use std::time::Duration;
+
+use dataflow_ops::diagnosis::{Diagnosis, Finding, Sample, State, diagnose};
+use dataflow_ops::prelude::*;
+use dataflow_ops::{HotInlet, Observer, Running};
+use tokio::time::{Instant, Sleep, sleep};
+
+fn millis(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+/// A sink's or a stage's call that takes `time` milliseconds.
+fn work<T>(time: u64) -> impl Fn(T) -> Sleep + Clone {
+    move |_| sleep(millis(time))
+}
+
+/// Runs `input` into a sink called `save`, which takes `time` milliseconds for each item.
+fn saving<P>(input: P, time: u64) -> Running
+where
+    P: Publisher<Item: Send + 'static, Receipt: Send + 'static> + Send + 'static,
+{
+    let mut graph = Graph::new();
+    graph.sink("save", input.for_each_async(work(time)));
+    graph.run().unwrap()
+}
+
+/// Offers `items` at once, and then `batch` more after every `period` milliseconds.
+fn feed(inlet: HotInlet<()>, items: usize, batch: usize, period: u64) {
+    tokio::spawn(async move {
+        for items in [items].into_iter().chain(std::iter::repeat(batch)) {
+            (0..items).for_each(|_| _ = inlet.offer(()));
+            sleep(millis(period)).await;
+        }
+    });
+}
+
+/// Takes a snapshot each second.
+struct Doctor {
+    graph: Observer,
+    start: Instant,
+    series: Vec<Sample>,
+}
+
+impl Doctor {
+    fn new(graph: &Running) -> Self {
+        Self {
+            graph: graph.observe(),
+            start: Instant::now(),
+            series: Vec::new(),
+        }
+    }
+
+    async fn after(&mut self, seconds: usize) -> Diagnosis {
+        for _ in 0..seconds {
+            sleep(millis(1000)).await;
+            let (at, snapshot) = (self.start.elapsed(), self.graph.snapshot());
+            self.series.push(Sample { at, snapshot });
+        }
+        diagnose(self.graph.plan(), &self.series)
+    }
+
+    /// The only finding after `seconds`, which has to be `state` for five seconds running.
+    async fn finds(&mut self, seconds: usize, state: State) -> Finding {
+        let mut diagnosis = self.after(seconds - 5).await;
+        for _ in 0..5 {
+            diagnosis = self.after(1).await;
+            let states: Vec<_> = diagnosis.findings.iter().map(|f| &f.state).collect();
+            assert_eq!(
+                states,
+                [&state],
+                "at {:?}: {diagnosis}",
+                self.start.elapsed()
+            );
+        }
+        diagnosis.findings.remove(0)
+    }
+
+    /// The states of the next `seconds`, without repetition.
+    async fn story(&mut self, seconds: usize) -> Vec<State> {
+        let mut states = Vec::new();
+        for _ in 0..seconds {
+            states.push(self.after(1).await.state().clone());
+        }
+        states.dedup();
+        states
+    }
+}
+
+fn stages(finding: &Finding) -> Vec<&str> {
+    let stages = &finding.bottleneck.as_ref().unwrap().stages;
+    stages.iter().map(|name| &**name).collect()
+}
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64) {
+    let is_near = (found - expected).abs() <= 0.05 * expected;
+    assert!(is_near, "{found} is not within 5% of {expected}");
+}
