@@ -16,3 +16,11 @@ pub mod tower;
 struct HttpManual;
 
 // prometheus and dashboard
+#[cfg(feature = "dashboard")]
+pub mod dashboard;
+#[cfg(feature = "prometheus")]
+pub mod prometheus;
+
+#[cfg(all(doctest, feature = "dashboard"))]
+#[doc = include_str!("../../docs/operations.md")]
+struct OperationsManual;
