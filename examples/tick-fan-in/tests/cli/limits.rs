@@ -29,6 +29,16 @@ fn a_body_past_the_limit_is_refused_whether_it_says_its_length_or_not() {
 }
 
 #[test]
+fn a_head_past_the_limit_gets_431() {
+    let server = Served::start(&Folder::new(), "serve");
+    let request = format!(
+        "{GET}connection: close\r\nx: {}\r\n\r\n",
+        "x".repeat(64 << 10)
+    );
+    assert_mentions(&read_to_end(server.open(&request)), "HTTP/1.1 431");
+}
+
+#[test]
 fn a_symbol_past_the_limit_is_refused_and_the_others_go_on() {
     let server = Served::start(&Folder::new(), "serve --max-listings 2");
     assert_eq!(

@@ -137,6 +137,7 @@ fn a_message_past_the_limit_costs_the_connection_and_a_broken_one_only_itself() 
     live.process.await_stderr("over 100 bytes (--max-frame)");
     let mut second = venue.accept();
     second.say(&"x".repeat(100));
+    live.process.await_stderr("is not a JSON frame");
     second.say(&quotes(1));
     live.await_book("bid", "1");
     assert_eq!(live.stop()["feeds"][0]["malformed"], 1);

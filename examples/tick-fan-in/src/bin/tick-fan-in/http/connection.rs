@@ -29,6 +29,7 @@ pub async fn serve(socket: TcpStream, routes: Router, limits: Limits, mut shutdo
         .timer(TokioTimer::new())
         .header_read_timeout(limits.request_timeout)
         .max_buf_size(BUFFER_BYTES)
+        .max_header_size(BUFFER_BYTES)
         .half_close(true)
         .serve_connection(socket, TowerToHyperService::new(routes))
         .with_upgrades();

@@ -10,7 +10,7 @@ use futures::Stream;
 use parking_lot::Mutex;
 use serde::Serialize;
 use tick_fan_in::book::Book;
-use tick_fan_in::feed::{Decoder, FeedError};
+use tick_fan_in::feed::{Decoder, FeedError, Outcome};
 use tick_fan_in::market::{Quote, Tick, UnixNanos};
 use tokio::time::sleep;
 
@@ -87,9 +87,9 @@ impl Link {
                             Ok(message) => message,
                             Err(lost) => break lost,
                         };
-                        let received = Some(UnixNanos::now());
+                        let received = UnixNanos::now();
                         for (_, frame) in frames(&message) {
-                            self.decoder.push_frame(frame, received)?;
+                            self.push(frame, received)?;
                             while let Some(tick) = self.next_tick(&mut heard)? {
                                 yield tick;
                             }
@@ -116,6 +116,16 @@ impl Link {
         drop(status);
         console::note("connected", self.name());
         Ok(connection)
+    }
+
+    fn push(&mut self, frame: &[u8], received: UnixNanos) -> Result<(), FeedError> {
+        if let Outcome::Malformed(reason) = self.decoder.push_frame(frame, Some(received))?
+            && self.decoder.counters().counts().malformed == 1
+        {
+            let (name, reason) = (self.name(), printable(reason));
+            tracing::warn!("{name}: {reason}; the report will count any more malformed frames");
+        }
+        Ok(())
     }
 
     fn next_tick(&mut self, heard: &mut Heard) -> Result<Option<Tick>, FeedError> {
