@@ -20,6 +20,8 @@ pub enum Cause {
     TooManyKeys,
     /// It costs more than a full bucket holds.
     AboveBurst,
+    /// The rate limiter is in another process, which does not answer.
+    LimiterUnavailable,
     /// Work of its priority is being given up.
     Shed,
     /// Too many requests are under way.
@@ -31,10 +33,11 @@ pub enum Cause {
 
 impl Cause {
     /// Every cause.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::RateLimit,
         Self::TooManyKeys,
         Self::AboveBurst,
+        Self::LimiterUnavailable,
         Self::Shed,
         Self::ConcurrencyLimit,
         Self::Overflow,
@@ -46,17 +49,20 @@ impl Cause {
             Self::RateLimit => "rate_limit",
             Self::TooManyKeys => "too_many_keys",
             Self::AboveBurst => "above_burst",
+            Self::LimiterUnavailable => "limiter_unavailable",
             Self::Shed => "shed",
             Self::ConcurrencyLimit => "concurrency_limit",
             Self::Overflow => "overflow",
         }
     }
 
-    /// 429 if the client asks too much, and 503 if the server has too much to do.
+    /// 429 if the client asks too much, and 503 if the trouble is the server's.
     pub fn status(self) -> StatusCode {
         match self {
             Self::RateLimit | Self::TooManyKeys | Self::AboveBurst => StatusCode::TOO_MANY_REQUESTS,
-            Self::Shed | Self::ConcurrencyLimit | Self::Overflow => StatusCode::SERVICE_UNAVAILABLE,
+            Self::LimiterUnavailable | Self::Shed | Self::ConcurrencyLimit | Self::Overflow => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
         }
     }
 
@@ -65,6 +71,7 @@ impl Cause {
             Self::RateLimit => "over the rate limit\n",
             Self::TooManyKeys => "the rate limiter has no room for another client\n",
             Self::AboveBurst => "the request costs more than the rate limit's burst\n",
+            Self::LimiterUnavailable => "the rate limiter is unavailable\n",
             Self::Shed => "overloaded: requests of this priority are being shed\n",
             Self::ConcurrencyLimit => "overloaded: too many requests are under way\n",
             Self::Overflow => "overloaded: the queue is full\n",
@@ -115,6 +122,7 @@ impl From<Refusal> for Rejection {
         let cause = match refusal {
             Refusal::TooManyKeys(_) => Cause::TooManyKeys,
             Refusal::AboveBurst => Cause::AboveBurst,
+            Refusal::Unavailable(_) => Cause::LimiterUnavailable,
             _ => Cause::RateLimit,
         };
         let retry_after = refusal.retry_after();

@@ -29,6 +29,7 @@ fn wrong_usage_exits_with_2_and_says_what_is_wrong() {
         ("live okx=ws://127.0.0.1:1 --subscribe 2={}", "no feed"),
         ("live okx=ws://127.0.0.1:1 --max-frame 17MiB", "16.0 MiB"),
         ("serve --rate 0", "from 1"),
+        ("serve --listen 0 --redis nowhere", "URL"),
         ("serve --listen nowhere", "HOST:PORT"),
         (
             "serve --listen 0 --request-timeout 99999999999years",

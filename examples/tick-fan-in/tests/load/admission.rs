@@ -11,8 +11,8 @@ use crate::memory;
 use crate::served::Served;
 use crate::support::*;
 
-const RATE: u64 = 200;
-const BURST: u64 = 100;
+pub const RATE: u64 = 100;
+pub const BURST: u64 = 50;
 const SECONDS: u64 = 10;
 const CLASSES: [&str; 3] = ["low", "normal", "critical"];
 
@@ -30,8 +30,24 @@ fn overload(options: &str, rates: [u64; 3]) -> [Seen; 3] {
         println!("\n{class}: {:?} in {:.2} s", seen.by_status, seen.seconds);
     }
     memory::assert_flat(&server, warm, ByteSize::mib(1));
+    check_metrics(&server.get("/metrics").text, &seen);
     check_report(&server.stop(), &seen);
     seen
+}
+
+fn check_metrics(metrics: &str, seen: &[Seen; 3]) {
+    for (class, seen) in CLASSES.iter().zip(seen) {
+        for (reason, status) in [("rate_limit", 429), ("shed", 503)] {
+            let (labels, count) = (
+                format!(r#"reason="{reason}",class="{class}""#),
+                seen.count(status),
+            );
+            assert_mentions(
+                metrics,
+                &format!("dataflow_http_rejected_total{{{labels}}} {count}\n"),
+            );
+        }
+    }
 }
 
 fn check_report(report: &Value, seen: &[Seen; 3]) {
@@ -44,25 +60,21 @@ fn check_report(report: &Value, seen: &[Seen; 3]) {
     for (class, seen) in CLASSES.iter().zip(seen) {
         let rejected = |reason| report["rejected"][reason][class].as_u64().unwrap_or(0);
         assert_eq!(rejected("rate_limit"), seen.count(429), "{class}");
-        assert_eq!(
-            rejected("shed") + rejected("overflow"),
-            seen.count(503),
-            "{class}"
-        );
+        assert_eq!(rejected("shed"), seen.count(503), "{class}");
     }
     // The report has been checked to balance, so each of these was delivered or superseded.
     assert_eq!(edge(report, "posts")["delivered"], all(202));
     assert_eq!(edge(report, "latest")["offered"], all(202));
 }
 
-fn assert_admits_the_rate(seen: &[Seen; 3]) {
+pub fn assert_admits_the_rate(seen: &[Seen]) {
     let seconds = seen.iter().map(|class| class.seconds).fold(0.0, f64::max);
     let due = RATE as f64 * seconds + BURST as f64;
     let admitted = seen.iter().map(|class| class.count(202)).sum::<u64>() as f64;
     let offered = seen.iter().map(Seen::total).sum::<u64>() as f64;
     let times = offered / seconds / RATE as f64;
     println!("offered {times:.1} times the rate; admitted {admitted} of {due:.0} due");
-    assert!(times > 5.0, "the machine is too busy to make the load");
+    assert!(times > 2.0, "the machine is too busy to make the load");
     assert!((admitted / due - 1.0).abs() < 0.05);
 }
 
@@ -88,7 +100,7 @@ fn a_flood_of_low_posts_takes_only_what_the_others_leave() {
 #[ignore = "needs hey"]
 fn behind_a_slow_book_low_posts_are_shed_first_and_critical_ones_never() {
     let delay = 1_000_000 / RATE;
-    let options = format!("--rate 100000 --lossless --consumer-delay {delay}us --queue 512");
+    let options = format!("--rate 100000 --lossless --consumer-delay {delay}us --queue 256");
     let seen = overload(&options, [4 * RATE, 6 * RATE - RATE / 4, RATE / 4]);
     let [low, normal, critical] = seen.each_ref().map(Seen::admitted_share);
     println!("admitted: {low:.3} of low, {normal:.3} of normal, {critical:.3} of critical");

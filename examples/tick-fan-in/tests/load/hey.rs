@@ -8,7 +8,7 @@ use crate::served::Served;
 use crate::support::quotes;
 
 /// Each worker keeps a connection, and makes at most this many requests a second.
-const WORKER_RATE: u64 = 50;
+const WORKER_RATE: u64 = 25;
 
 pub struct Hey(JoinHandle<String>);
 

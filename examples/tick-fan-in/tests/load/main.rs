@@ -6,8 +6,10 @@
 #![cfg(target_os = "linux")]
 
 mod admission;
+mod global_rate;
 mod hey;
 mod memory;
+mod scrape;
 #[allow(dead_code, reason = "it is shared with the tests of the commands")]
 #[path = "../cli/served.rs"]
 mod served;

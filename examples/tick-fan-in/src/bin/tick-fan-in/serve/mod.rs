@@ -3,6 +3,7 @@
 mod answers;
 mod intake;
 mod options;
+mod rate;
 mod ticks;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ use tick_fan_in::feed::Counts;
 use self::answers::Answers;
 use self::intake::Intake;
 pub use self::options::Options;
+use self::rate::Bucket;
 use crate::console::Column::{Number, Text};
 use crate::console::{self, Style, count, table};
 use crate::http::Site;
@@ -35,11 +37,12 @@ struct ServeReport {
 pub async fn run(options: &Options, style: Style) -> Result<()> {
     options.session.check_paths([])?;
     let reading = options.session.reading(options.max_listings)?;
+    let bucket = Bucket::open(&options.rate).await?;
     let site = Site::bind(options.listen, options.limits)?;
     let (book, admission, answers) = (Book::default(), Admission::new(), Answers::new());
     let (intake, feed) = Intake::new(options, &reading);
     let mut counters = intake.counters.clone();
-    let routes = ticks::routes(options, intake, &admission, &answers);
+    let routes = ticks::routes(options, intake, bucket, &admission, &answers);
     let (session, graph) = Session::build(&options.session, [feed], book.clone())?;
 
     let listings = counters.len() * options.max_listings as usize;

@@ -3,6 +3,7 @@ use std::net::SocketAddr;
 use clap::value_parser;
 use dataflow_ops::prelude::*;
 
+use super::rate;
 use crate::values::{address, message_size};
 use crate::{http, session};
 
@@ -12,12 +13,8 @@ pub struct Options {
     /// HOST:PORT, or a port on loopback
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
     pub listen: SocketAddr,
-    /// The posts that are admitted each second
-    #[arg(long, value_name = "N", default_value = "1000")]
-    rate: Capacity,
-    /// The posts that are admitted at once after a lull [default: the rate]
-    #[arg(long, value_name = "N")]
-    burst: Option<Capacity>,
+    #[command(flatten)]
+    pub rate: rate::Options,
 
     /// The longest body of a post
     #[arg(long, value_name = "SIZE", default_value = "1MiB", value_parser = message_size)]
@@ -47,10 +44,4 @@ pub struct Options {
     pub limits: http::Limits,
     #[command(flatten)]
     pub session: session::Options,
-}
-
-impl Options {
-    pub fn rate(&self) -> Rate {
-        Rate::per_second(self.rate, self.burst.unwrap_or(self.rate))
-    }
 }

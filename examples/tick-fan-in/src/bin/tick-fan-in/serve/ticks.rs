@@ -20,12 +20,11 @@ use tokio::time::timeout;
 use super::Options;
 use super::answers::Answers;
 use super::intake::{Fate, Intake, formats};
+use super::rate::Bucket;
 use crate::http::{refuse, unavailable};
 
 const PRIORITY: &str = "x-priority";
 const ON_THE_QUEUE: Shedding = Shedding::new(0.5, 0.8);
-/// Low posts get only the upper half of the bucket, so a flood of them cannot spend the whole rate.
-const ON_THE_BUCKET: Shedding = Shedding::new(0.5, 1.0);
 
 struct Endpoint {
     intake: Intake,
@@ -38,10 +37,10 @@ struct Endpoint {
 pub fn routes(
     options: &Options,
     intake: Intake,
+    bucket: Bucket,
     admission: &Admission,
     answers: &Answers,
 ) -> Router {
-    let bucket = Arc::new(TokenBucket::new(options.rate()));
     let depth = intake.depth.clone();
     let endpoint = Arc::new(Endpoint {
         intake,
@@ -51,13 +50,12 @@ pub fn routes(
         body_timeout: options.limits.request_timeout,
     });
     // A post meets these from the last to the first, so only one that passes all else spends a token.
-    let ticks = post(take)
-        .route_layer(admission.rate_limit(bucket.clone()))
-        .route_layer(admission.shed(bucket, ON_THE_BUCKET))
+    let ticks = bucket
+        .guard(post(take).with_state(endpoint.clone()), admission)
         .route_layer(admission.concurrency_limit(Limiter::bulkhead(options.max_requests)))
         .route_layer(admission.shed(depth, ON_THE_QUEUE))
-        .route_layer(from_fn_with_state(endpoint.clone(), screen));
-    Router::new().route("/ticks/{format}", ticks.with_state(endpoint))
+        .route_layer(from_fn_with_state(endpoint, screen));
+    Router::new().route("/ticks/{format}", ticks)
 }
 
 /// Refuses a post whose head is wrong, and counts every answer.
