@@ -1,6 +1,8 @@
 //! The commands, through the real binary.
 
 mod conversion;
+#[cfg(unix)]
+mod dashboard;
 mod inputs;
 #[cfg(unix)]
 mod interrupts;

@@ -7,7 +7,8 @@ use anyhow::{Result, bail};
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use tracing::Level;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 /// The form of the report.
 #[derive(Clone, Copy)]
@@ -46,11 +47,16 @@ pub fn note(label: &str, message: impl Display) {
 
 /// Sends the warnings and errors that are logged, here or in a library, to standard error.
 pub fn show_warnings() {
+    // A graph's failure is the command's error, and is shown as that.
+    let wanted = Targets::new()
+        .with_default(LevelFilter::WARN)
+        .with_target("dataflow::graph", LevelFilter::OFF);
     tracing_subscriber::fmt()
-        .with_max_level(Level::WARN)
         .with_target(false)
         .with_writer(io::stderr)
         .log_internal_errors(false)
+        .finish()
+        .with(wanted)
         .init();
 }
 

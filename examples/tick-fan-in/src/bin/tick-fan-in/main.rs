@@ -68,7 +68,7 @@ fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<()> {
     ensure!(
         cli.command.is_none() || cli.spike == spike::Options::default(),
-        Usage("--seconds and --compare go after `spike`".into())
+        Usage("options go after `spike`, or after the command that they are for".into())
     );
     let style = if cli.json { Style::Json } else { Style::Tables };
     let runtime = tokio::runtime::Runtime::new()?;

@@ -1,16 +1,21 @@
 //! Runs a graph to its end. Ctrl-C or SIGTERM drains it, and a second one cancels it.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 use std::{future, io};
 
 use anyhow::{Result, ensure};
-use dataflow_ops::{ErrorKind, Graph, Monitor, Snapshot};
+use dataflow_io::dashboard::Dashboard;
+use dataflow_io::prometheus::Registry;
+use dataflow_ops::{ErrorKind, Graph, Monitor, Running, Snapshot};
+use futures::future::OptionFuture;
 use futures::{Stream, StreamExt, stream};
 use serde::Serialize;
 use tokio::signal;
 use tokio::time::sleep;
 
 use crate::console;
+use crate::values::address;
 
 /// Cancelling cannot interrupt a blocking call, so the report waits only this long for one.
 const CANCEL_PATIENCE: Duration = Duration::from_secs(1);
@@ -35,13 +40,50 @@ impl Ending {
     }
 }
 
-/// Runs `graph` with `watch` beside it, and gives its ending and its final ledger.
-pub async fn supervise(
-    graph: Graph,
+/// The options of every command that runs a graph.
+#[derive(clap::Args, Default, PartialEq)]
+#[group(skip)]
+pub struct Supervision {
+    /// Serve the dashboard and /metrics on HOST:PORT, or on a port on loopback
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    dashboard: Option<SocketAddr>,
+}
+
+impl Supervision {
+    /// Runs `graph` with `watch` beside it, and gives its ending and its final ledger.
+    pub async fn run(
+        &self,
+        graph: Graph,
+        watch: impl AsyncFnOnce(&Monitor),
+    ) -> Result<(Ending, Snapshot)> {
+        self.run_with_metrics(graph, Registry::default(), watch)
+            .await
+    }
+
+    /// Like [`run`](Self::run), for a command that has `metrics` besides the graph's.
+    pub async fn run_with_metrics(
+        &self,
+        graph: Graph,
+        metrics: Registry,
+        watch: impl AsyncFnOnce(&Monitor),
+    ) -> Result<(Ending, Snapshot)> {
+        let interrupts = interrupts()?;
+        let running = graph.run()?;
+        let dashboard = Dashboard::new(&running).with_registry(metrics);
+        let dashboard = OptionFuture::from(self.dashboard.map(|at| dashboard.serve(at)));
+        let dashboard = dashboard.await.transpose()?;
+        if let Some(dashboard) = &dashboard {
+            console::note("dashboard", format_args!("http://{}", dashboard.address()));
+        }
+        see_through(running, interrupts, watch).await
+    }
+}
+
+async fn see_through(
+    mut running: Running,
+    mut interrupts: impl Stream + Unpin,
     watch: impl AsyncFnOnce(&Monitor),
 ) -> Result<(Ending, Snapshot)> {
-    let mut interrupts = interrupts()?;
-    let mut running = graph.run()?;
     let monitor = running.monitor();
     let mut ending = Ending::Completed;
 

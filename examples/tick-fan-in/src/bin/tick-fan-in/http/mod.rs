@@ -14,6 +14,9 @@ use axum::Router;
 use axum::http::StatusCode;
 use axum::http::header::RETRY_AFTER;
 use axum::response::{IntoResponse, Response};
+use dataflow_io::dashboard::Dashboard;
+use dataflow_io::prometheus::Registry;
+use dataflow_io::prometheus::client::collector::Collector;
 use dataflow_ops::{Capacity, Graph, Snapshot};
 use tick_fan_in::book::Book;
 use tokio::net::TcpListener;
@@ -22,7 +25,7 @@ use tokio::runtime::Runtime;
 use self::server::Server;
 use self::stream::Stream;
 use crate::console;
-use crate::supervise::{Ending, supervise};
+use crate::supervise::{Ending, Supervision};
 use crate::values::period;
 
 #[derive(clap::Args, Clone, Copy)]
@@ -58,25 +61,50 @@ pub struct Limits {
 pub struct Site {
     listener: TcpListener,
     limits: Limits,
+    routes: Router,
+    /// For this address, and for that of `--dashboard`.
+    metrics: [Registry; 2],
 }
 
 impl Site {
     pub fn bind(address: SocketAddr, limits: Limits) -> Result<Self> {
         let listener = server::listen(address);
         let listener = listener.map_err(|cause| anyhow!("cannot listen on {address}: {cause}"))?;
-        Ok(Self { listener, limits })
+        Ok(Self {
+            listener,
+            limits,
+            routes: Router::new(),
+            metrics: Default::default(),
+        })
+    }
+
+    pub fn with_routes(mut self, routes: Router) -> Self {
+        self.routes = self.routes.merge(routes);
+        self
+    }
+
+    pub fn with_metrics(mut self, collector: impl Collector + Clone) -> Self {
+        for registry in &mut self.metrics {
+            registry.register_collector(Box::new(collector.clone()));
+        }
+        self
     }
 
     /// Runs `graph` to its end. Meanwhile it publishes the `book` that the graph fills, which has
-    /// at most so many `listings`, beside `routes`.
+    /// at most so many `listings`, and the dashboard.
     pub async fn run(
         self,
+        supervision: &Supervision,
         mut graph: Graph,
         book: &Book,
         listings: usize,
-        routes: Router,
     ) -> Result<(Ending, Snapshot)> {
-        let Self { listener, limits } = self;
+        let Self {
+            listener,
+            limits,
+            routes,
+            metrics: [here, elsewhere],
+        } = self;
         let address = listener.local_addr()?;
         let listings = Capacity::try_from(listings).unwrap_or(Capacity::MAX);
         // On the graph's own runtime, its tasks would get one turn for each of a thousand clients'.
@@ -86,7 +114,8 @@ impl Site {
         let routes = routes.merge(book::routes(book)).merge(stream.routes());
 
         let mut started = None;
-        let end = supervise(graph, async |monitor| {
+        let end = supervision.run_with_metrics(graph, elsewhere, async |monitor| {
+            let routes = routes.merge(Dashboard::new(monitor).with_registry(here).router(address));
             started = Some((Server::start(listener, routes, limits), monitor.clone()));
             console::note("listening", format_args!("http://{address}"));
         });

@@ -7,7 +7,6 @@ mod options;
 use std::fmt;
 
 use anyhow::Result;
-use axum::Router;
 use serde::Serialize;
 use tick_fan_in::book::Book;
 use tick_fan_in::feed::Decoder;
@@ -20,7 +19,6 @@ use crate::console::{self, Style, count, or_dash, table};
 use crate::http::Site;
 use crate::report::Report;
 use crate::session::{Session, distinct_names};
-use crate::supervise::supervise;
 
 #[derive(Serialize)]
 struct LiveReport {
@@ -49,8 +47,8 @@ pub async fn run(options: &Options, style: Style) -> Result<()> {
 
     let listings = counters.len() * options.max_listings as usize;
     let end = match site {
-        Some(site) => site.run(graph, &book, listings, Router::new()).await,
-        None => supervise(graph, async |_| {}).await,
+        Some(site) => site.run(&options.supervision, graph, &book, listings).await,
+        None => options.supervision.run(graph, async |_| {}).await,
     };
 
     let links = counters.iter().zip(statuses);

@@ -6,6 +6,7 @@ use axum::http::Uri;
 use clap::{ValueEnum, value_parser};
 use tick_fan_in::feed::{DEFAULT_MAX_LISTINGS, Format, SpecError};
 
+use crate::supervise::Supervision;
 use crate::values::{address, message_size, period};
 use crate::{Usage, http, session};
 
@@ -34,6 +35,8 @@ pub struct Options {
     pub limits: http::Limits,
     #[command(flatten)]
     pub session: session::Options,
+    #[command(flatten)]
+    pub supervision: Supervision,
 }
 
 /// How a connection is kept up, and when it is given up.

@@ -20,7 +20,7 @@ use self::recording::{Playback, Recording};
 use crate::Usage;
 use crate::console::{self, Style, count};
 use crate::session::{self, Session, distinct_names};
-use crate::supervise::supervise;
+use crate::supervise::Supervision;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -42,6 +42,8 @@ pub struct Options {
     max_listings: u32,
     #[command(flatten)]
     session: session::Options,
+    #[command(flatten)]
+    supervision: Supervision,
 }
 
 pub async fn run(options: &Options, style: Style) -> Result<()> {
@@ -54,7 +56,10 @@ pub async fn run(options: &Options, style: Style) -> Result<()> {
     let (session, graph) = Session::build(&options.session, feeds, Book::default())?;
 
     let bar = playback.progress;
-    let end = supervise(graph, async |it| show_progress(it, &bar).await).await;
+    let end = options
+        .supervision
+        .run(graph, async |it| show_progress(it, &bar).await)
+        .await;
     bar.finish_and_clear();
 
     let report = session.conclude(end, &counters)?;

@@ -5,11 +5,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use axum::http::StatusCode;
+use dataflow_io::prometheus::client::collector::Collector;
+use dataflow_io::prometheus::client::encoding::{DescriptorEncoder, EncodeMetric};
+use dataflow_io::prometheus::client::metrics::MetricType;
+use dataflow_io::prometheus::client::metrics::counter::ConstCounter;
 use parking_lot::Mutex;
-use prometheus_client::collector::Collector;
-use prometheus_client::encoding::{DescriptorEncoder, EncodeMetric};
-use prometheus_client::metrics::MetricType;
-use prometheus_client::metrics::counter::ConstCounter;
 
 /// Its clones share the counts.
 #[derive(Clone, Debug)]

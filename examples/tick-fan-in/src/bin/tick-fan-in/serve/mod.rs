@@ -46,7 +46,9 @@ pub async fn run(options: &Options, style: Style) -> Result<()> {
     let (session, graph) = Session::build(&options.session, [feed], book.clone())?;
 
     let listings = counters.len() * options.max_listings as usize;
-    let end = site.run(graph, &book, listings, routes).await;
+    let site =
+        (site.with_routes(routes).with_metrics(admission.clone())).with_metrics(answers.clone());
+    let end = site.run(&options.supervision, graph, &book, listings).await;
 
     counters.retain(|feed| feed.counts() != Counts::default());
     let report = ServeReport {

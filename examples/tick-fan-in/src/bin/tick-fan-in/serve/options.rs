@@ -4,6 +4,7 @@ use clap::value_parser;
 use dataflow_ops::prelude::*;
 
 use super::rate;
+use crate::supervise::Supervision;
 use crate::values::{address, message_size};
 use crate::{http, session};
 
@@ -44,4 +45,6 @@ pub struct Options {
     pub limits: http::Limits,
     #[command(flatten)]
     pub session: session::Options,
+    #[command(flatten)]
+    pub supervision: Supervision,
 }

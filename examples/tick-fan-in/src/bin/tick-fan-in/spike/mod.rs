@@ -22,7 +22,7 @@ use self::timeline::{Row, STEPS, Timeline};
 use self::trial::{Trial, Verdict};
 use crate::console::{self, Style};
 use crate::report::Report;
-use crate::supervise::supervise;
+use crate::supervise::Supervision;
 
 const DEFAULT_LENGTH: Duration = Duration::from_secs(10);
 
@@ -35,6 +35,8 @@ pub struct Options {
     /// Run an unbounded channel and a single latest slot beside it, on the same load
     #[arg(long)]
     compare: bool,
+    #[command(flatten)]
+    supervision: Supervision,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -78,7 +80,10 @@ pub async fn run(options: Options, style: Style) -> Result<()> {
         console::say(&text::synopsis(&scenario));
     }
     let bar = console::progress_bar(Some(STEPS.into()));
-    let end = supervise(graph, async |it| timeline.follow(it, &bar).await).await?;
+    let end = options
+        .supervision
+        .run(graph, async |it| timeline.follow(it, &bar).await)
+        .await?;
     timeline.end_row(&end.1);
     drop(bar);
 
