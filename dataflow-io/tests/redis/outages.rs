@@ -164,3 +164,23 @@ async fn a_drain_while_redis_is_down_ends_with_an_error() {
         assert!(matches!(error, RedisError::Down { .. }), "{error}");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn an_outage_does_not_make_live_members_look_dead() {
+    let mut server = Server::start(&DURABLE);
+    server.add("s", 0..20);
+    let claim_after = Duration::from_secs(2);
+    let source = server.source("s").with_claim_after(claim_after);
+    let stalled = Worker::stalled(source.clone(), capacity!(20));
+    stalled.has_seen(20).await;
+    let eager = [(); 3].map(|()| Worker::start(source.clone()));
+    let has_joined = |worker: &Worker| worker.ledger().consumers == Some(4);
+    until("all have joined", || eager.iter().all(has_joined)).await;
+    server.process.kill();
+    sleep(claim_after).await;
+    server.process.restart();
+    sleep(claim_after).await;
+    assert!(eager.iter().all(|worker| worker.seen().is_empty()));
+    assert_eq!(stalled.finish().await, range(0..20));
+}

@@ -99,10 +99,7 @@ async fn an_idle_sink_trims_but_not_before_there_is_a_group() {
     let running = run(entries.map(numbered).into_redis(sink));
     until("all is written", || server.len("s") == 100).await;
     server.run("CONFIG RESETSTAT");
-    until("it has looked", || {
-        server.info("cmdstat_xinfo|groups").is_some()
-    })
-    .await;
+    until("it has looked", || server.calls("xinfo|groups") > 0).await;
     assert_eq!(server.len("s"), 100);
 
     in_time(server.source("s").read().take(60).count())

@@ -26,9 +26,7 @@ async fn a_new_group_reads_from_the_beginning_and_acknowledges_in_batches() {
         (vec![], vec![])
     );
     assert_eq!(server.len("s"), 3000, "nothing is trimmed unasked");
-    let stats = server.info("cmdstat_xack").unwrap();
-    let calls: u64 = stats.split(['=', ',']).nth(1).unwrap().parse().unwrap();
-    assert!(calls < 1000, "{stats}");
+    assert!(server.calls("xack") < 1000);
 }
 
 #[tokio::test]
@@ -193,4 +191,15 @@ async fn trimming_keeps_what_any_group_has_not_settled() {
     server.run("XGROUP DESTROY s slow");
     until("the newest is left", || server.len("s") == 1).await;
     assert_eq!(worker.ledger().lost, 0);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn one_busy_stream_among_many_is_read_in_batches() {
+    let server = Server::start(&[]);
+    server.add("s7", 0..2000);
+    let streams = (0..64).map(|shard| format!("s{shard}"));
+    let entries = server.redis.source(streams, "g", capacity!(128)).read();
+    assert_eq!(in_time(entries.take(2000).count()).await.unwrap(), 2000);
+    assert!(server.calls("xreadgroup") < 1000);
 }

@@ -92,6 +92,13 @@ impl Server {
         self.ask::<redis::InfoDict>("INFO everything").get(name)
     }
 
+    pub fn calls(&self, command: &str) -> u64 {
+        let stats = self.info(&format!("cmdstat_{command}"));
+        stats.map_or(0, |it| {
+            it.split(['=', ',']).nth(1).unwrap().parse().unwrap()
+        })
+    }
+
     pub fn used_memory(&self) -> u64 {
         self.info("used_memory").unwrap().parse().unwrap()
     }

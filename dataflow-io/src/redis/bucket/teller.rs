@@ -71,7 +71,6 @@ impl Teller {
     async fn run(mut self, mut requests: mpsc::Receiver<Request>) {
         let mut batch = Vec::new();
         while requests.recv_many(&mut batch, BATCH).await > 0 {
-            batch.retain(|request| !request.reply.is_closed());
             // The server may have closed an idle connection, which says nothing of its health. At
             // worst, tokens are taken twice.
             let mut is_up = self.serve(&mut batch).await || self.serve(&mut batch).await;
@@ -87,6 +86,7 @@ impl Teller {
 
     /// Answers `batch` and empties it, unless Redis gives no answer.
     async fn serve(&mut self, batch: &mut Vec<Request>) -> bool {
+        batch.retain(|request| !request.reply.is_closed());
         match self.ask(batch).await {
             Ok(Some(verdicts)) => {
                 for (request, verdict) in batch.drain(..).zip(verdicts) {

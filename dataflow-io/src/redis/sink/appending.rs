@@ -100,6 +100,10 @@ impl<T, R: Receipt> Appending<T, R> {
                 let (writer, written) = ready!(job.poll_unpin(cx));
                 (self.job, self.idle) = (None, Some(writer));
                 let written = written.map_err(|failure| self.stage.error(failure))?;
+                // A trim that takes long is not followed by another.
+                if let (0, Some(timer)) = (written, &mut self.trim_timer) {
+                    timer.reset();
+                }
                 self.receipts.drain(..written).for_each(Receipt::settle);
                 self.written += written as u64;
             }

@@ -45,8 +45,8 @@ impl Redis {
 }
 
 impl StreamSink {
-    /// Removes the entries that every group of their stream has settled, each second and while
-    /// Redis is full. A stream with no group is left whole.
+    /// Removes the entries that every group of their stream has settled, about once a
+    /// second. A stream with no group is left whole.
     pub fn with_trimming(mut self) -> Self {
         self.trims = true;
         self

@@ -79,7 +79,10 @@ impl Writer {
             if refusals == 0 {
                 tracing::debug!("Redis is full, so the sink waits");
             }
-            self.trim().await?;
+            // Trimming a full Redis walks the pending entries, so it is done about once a second.
+            if refusals % 8 == 7 {
+                self.trim().await?;
+            }
             sleep(backoff(refusals)).await;
             refusals = refusals.saturating_add(1);
         };

@@ -53,13 +53,13 @@ impl<'a> Reader<'a> {
                 continue;
             }
             // `COUNT` is for each stream, so a small demand cannot be spread over them all.
-            if wanted >= all.len() {
-                self.read(&all, wanted, Some(BLOCK)).await?;
-            } else if self.ready.is_empty() {
-                self.find_ready().await?;
-            } else {
+            if !self.ready.is_empty() {
                 let turn: Vec<_> = self.ready.drain(..wanted.min(self.ready.len())).collect();
                 self.read(&turn, wanted, None).await?;
+            } else if wanted >= all.len() {
+                self.read(&all, wanted, Some(BLOCK)).await?;
+            } else {
+                self.find_ready().await?;
             }
         }
         Ok(())
@@ -98,6 +98,10 @@ impl<'a> Reader<'a> {
         for (shard, entries) in self.by_shard(replies.next())? {
             if entries.len() == count {
                 self.audit_due = now;
+                // The busy streams share the next demand, so that quiet ones do not slow them.
+                if block.is_some() && shards.len() > 1 {
+                    self.ready.push_back(shard);
+                }
             }
             let entry = |reply| Entry::parse(reply, &member.shards[shard], 1);
             let entries: Result<_, _> = entries.into_iter().map(entry).collect();
