@@ -1,12 +1,22 @@
 //! A comparison means something only if both sides do the same job.
 
-#[test]
-fn every_contender_computes_the_same_result() {
+fn assert_agreement(is_chosen: impl Fn(&str) -> bool) {
     let runtime = benches::runtime();
-    for mut scenario in benches::all() {
+    for mut scenario in benches::all().into_iter().filter(|it| is_chosen(it.name)) {
         scenario.items = (scenario.items / 100).min(20_000);
         scenario.compare(&runtime, 1).unwrap();
     }
+}
+
+#[test]
+fn every_contender_computes_the_same_result() {
+    assert_agreement(|name| name != "redis");
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn every_contender_computes_the_same_result_from_redis() {
+    assert_agreement(|name| name == "redis");
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod hub;
 mod latency;
 mod latest;
 mod operators;
+mod redis;
 
 use dataflow_ops::{Consumer, Graph, Publisher, Terminal};
 
@@ -31,6 +32,7 @@ pub fn all() -> Vec<Scenario> {
         .chain(hub::all())
         .chain(ends::all())
         .chain(operators::all())
+        .chain([redis::redis()])
         .collect()
 }
 
