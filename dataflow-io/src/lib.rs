@@ -7,6 +7,10 @@ pub mod kafka;
 #[cfg(feature = "redis")]
 pub mod redis;
 
+#[cfg(all(doctest, feature = "redis"))]
+#[doc = include_str!("../../docs/redis.md")]
+struct RedisManual;
+
 // tower
 #[cfg(feature = "tower")]
 pub mod tower;
