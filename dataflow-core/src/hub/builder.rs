@@ -16,7 +16,8 @@ use crate::{Capacity, Name};
 ///
 /// ```
 /// # use dataflow_ops::prelude::*;
-/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// let (book, feed) = hub("book", capacity!(500)).latest_by_key(capacity!(1000), Fail);
 /// let ticks = from_iter([("BTC", 1), ("ETH", 2), ("BTC", 3)]);
 /// ticks.map(|(symbol, price)| Update::Set(symbol, price)).into_hub(feed).await?;
