@@ -4,6 +4,10 @@
 #[cfg(feature = "kafka")]
 pub mod kafka;
 
+#[cfg(all(doctest, feature = "kafka"))]
+#[doc = include_str!("../../docs/kafka.md")]
+struct KafkaManual;
+
 #[cfg(feature = "redis")]
 pub mod redis;
 

@@ -102,18 +102,22 @@ pub(super) fn is_passing(code: ErrorCode) -> bool {
                 | CoordinatorLoadInProgress
                 | CoordinatorNotAvailable
                 | DestroyBroker
+                | FencedLeaderEpoch
                 | KafkaStorageError
                 | LeaderNotAvailable
                 | NetworkException
                 | NoOffset
                 | NotCoordinator
                 | NotLeaderForPartition
+                | OffsetNotAvailable
                 | OperationTimedOut
+                | ReplicaNotAvailable
                 | RequestTimedOut
                 | Resolve
                 | SSL
                 | TimedOutQueue
                 | Unknown
+                | UnknownLeaderEpoch
                 | UnstableOffsetCommit
                 | WaitingForCoordinator
         )

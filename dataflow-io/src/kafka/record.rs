@@ -130,8 +130,8 @@ impl fmt::Debug for Record {
 }
 
 /// Copies messages out of librdkafka, where each would keep its whole fetch alive.
-#[derive(Default)]
 pub(super) struct Pages {
+    reads_headers: bool,
     /// The topic and partition of the page that is being filled.
     open: Option<(Arc<str>, i32)>,
     contents: Contents,
@@ -139,6 +139,15 @@ pub(super) struct Pages {
 }
 
 impl Pages {
+    pub(super) fn new(reads_headers: bool) -> Self {
+        Self {
+            reads_headers,
+            open: None,
+            contents: Contents::default(),
+            records: Vec::new(),
+        }
+    }
+
     pub(super) fn push(&mut self, topic: &Arc<str>, message: &BorrowedMessage<'_>) {
         let partition = message.partition();
         let bytes = self.contents.bytes.len() + message.key_len() + message.payload_len();
@@ -148,7 +157,7 @@ impl Pages {
             self.close_page();
             self.open = Some((topic.clone(), partition));
         }
-        self.contents.push(message);
+        self.contents.push(message, self.reads_headers);
     }
 
     /// The records of the messages since the last call, in order.
@@ -175,9 +184,9 @@ impl Pages {
 }
 
 impl Contents {
-    fn push(&mut self, message: &BorrowedMessage<'_>) {
+    fn push(&mut self, message: &BorrowedMessage<'_>, reads_headers: bool) {
         let first_header = self.headers.len();
-        if let Some(headers) = message.headers() {
+        if reads_headers && let Some(headers) = message.headers() {
             (0..headers.count()).for_each(|index| self.push_header(headers, index));
         }
         let millis = message.timestamp().to_millis();

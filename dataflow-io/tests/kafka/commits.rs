@@ -254,3 +254,24 @@ async fn when_a_log_goes_back_so_does_the_commit() {
     settle(again.drain(..5));
     cluster.await_commit(&topic, 0, 8);
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn the_partitions_of_several_topics_are_kept_apart() {
+    let cluster = Cluster::mock();
+    let (short, long) = (cluster.topic_of(2, 3), cluster.topic_of(1, 7));
+    let source = cluster
+        .kafka
+        .source(&cluster.group, [&short, &long], capacity!(16));
+    let mut hand = Hand::on(source.unwrap());
+    let records = hand.take(13);
+    let of_long = records.iter().filter(|(record, _)| record.topic() == long);
+    assert!(of_long.map(|(record, _)| record.offset()).eq(0..7));
+    settle(records);
+    hand.await_partitions(3);
+    hand.drain().await.unwrap();
+    let partitions = [(&short, 0), (&short, 1), (&long, 0)];
+    assert_eq!(
+        partitions.map(|(topic, number)| cluster.committed(topic, number)),
+        [3, 3, 7]
+    );
+}

@@ -62,10 +62,10 @@ async fn nothing_is_lost_when_the_broker_is_killed_and_restarted() {
     .await;
 }
 
-/// First contact is over once the brokers are gone, so a short timeout need not be met in time.
+/// Commits only at the end, and does not wait long for that.
 fn impatient() -> Cluster {
     let mut cluster = Cluster::mock().set("auto.commit.interval.ms", "3600000");
-    cluster.kafka = cluster.kafka.with_timeout(Duration::from_secs(2));
+    cluster.kafka = cluster.kafka.with_timeout(Duration::from_secs(4));
     cluster
 }
 

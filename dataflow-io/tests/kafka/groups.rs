@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use dataflow_ops::prelude::*;
+use rdkafka::types::{RDKafkaApiKey, RDKafkaRespErr};
 use test_servers::eventually;
 
 use crate::cluster::Cluster;
@@ -84,4 +85,27 @@ async fn a_late_settlement_does_not_rewind_the_new_owner() {
     first.drain().await.unwrap();
     assert_eq!(cluster.committed(&topic, moved), 15);
     assert_eq!(cluster.committed(&topic, 1 - moved), 10);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+#[ignore = "needs 15 s"]
+async fn a_member_that_the_group_has_given_up_joins_again_and_goes_on() {
+    let cluster = Cluster::classic_mock();
+    let topic = cluster.topic_of(1, 10);
+    let mut hand = Hand::on(cluster.source(&topic, capacity!(64)));
+    let mut stale = hand.take(10);
+    settle(stale.drain(..4));
+    cluster.await_commit(&topic, 0, 4);
+
+    let unknown = [RDKafkaRespErr::RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID];
+    cluster
+        .faults()
+        .request_errors(RDKafkaApiKey::Heartbeat, &unknown);
+    let mut again = hand.take(6);
+    settle(stale);
+    assert_eq!(settle(again.drain(..2)), [4, 5]);
+    cluster.await_commit(&topic, 0, 6);
+    settle(again);
+    hand.drain().await.unwrap();
+    assert_eq!(cluster.committed(&topic, 0), 10);
 }

@@ -177,3 +177,18 @@ async fn a_record_larger_than_a_fetch_is_read() {
         [50_000; 2]
     );
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn headers_can_be_left_unread() {
+    let cluster = Cluster::mock();
+    let topic = cluster.topic(1);
+    let sink = cluster.kafka.sink(&topic, capacity!(1)).unwrap();
+    let message = Message::new("quote").with_header("hop", "a");
+    once(message).into_kafka(sink).await.unwrap();
+    let source = cluster.source(&topic, capacity!(8)).without_headers();
+    let record = source.records().first().await.unwrap().unwrap();
+    assert_eq!(
+        (record.payload(), record.headers().count()),
+        (Some(&b"quote"[..]), 0)
+    );
+}

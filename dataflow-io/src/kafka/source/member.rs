@@ -23,7 +23,7 @@ use super::probe::Probe;
 use super::skip::Skips;
 use crate::kafka::error::is_passing;
 use crate::kafka::record::Pages;
-use crate::kafka::{KafkaError, Record};
+use crate::kafka::{ErrorCode, KafkaError, Record};
 
 /// The most records handed over at once.
 const BURST: usize = 512;
@@ -81,7 +81,7 @@ impl Member {
             books: Books::open(&source, feeder, probe, patience)?,
             group: Group::join(&source, &config)?,
             skips: source.skips,
-            pages: Pages::default(),
+            pages: Pages::new(source.reads_headers),
             positions: Vec::new(),
             runtime: runtime.map_err(|error| KafkaError::cannot("start a timer", error))?,
             patience,
@@ -163,7 +163,8 @@ impl Member {
             && let Some(message) = self.group.next(timeout)?
         {
             timeout = Duration::ZERO;
-            let held = self.books.assignment.of(&message).ok_or_else(uninvited)?;
+            let held = self.books.assignment.of(&message);
+            let held = held.expect("a revoked partition gives no records");
             let (lease, offset) = (held.lease, message.offset());
             // Only now that it is fetching can the client be sure to accept the seek of a skip.
             if let Some(end) = held.next().filter(|&end| offset < end) {
@@ -185,8 +186,9 @@ impl Member {
             self.set_paused(true)?;
         }
         // A poll ends at the first event, and with a timeout goes on through log lines.
-        if self.is_paused && self.group.next(LINGER)?.is_some() {
-            return Err(uninvited());
+        if self.is_paused {
+            let record = self.group.next(LINGER)?;
+            assert!(record.is_none(), "a paused partition gives no records");
         }
         Ok(())
     }
@@ -283,16 +285,15 @@ fn max_poll_interval(config: &ClientConfig) -> Duration {
 
 /// Says whether something succeeded that will be tried again if it did not.
 fn attempt(action: &str, result: KafkaResult<()>) -> Result<bool, KafkaError> {
+    use ErrorCode::{UnknownPartition, UnknownTopicOrPartition};
+    // A broker that is starting says so too. If a topic has really gone, a poll will tell.
+    let is_unknown = |code| matches!(code, UnknownPartition | UnknownTopicOrPartition);
+    let may_pass = |code| is_passing(code) || is_unknown(code);
     match result {
-        Err(error) if error.rdkafka_error_code().is_some_and(is_passing) => {
-            tracing::debug!(%error, "cannot {action} yet");
+        Err(error) if error.rdkafka_error_code().is_some_and(may_pass) => {
+            tracing::warn!(%error, "cannot {action} yet");
             Ok(false)
         }
         result => result.map(|()| true).map_err(KafkaError::during(action)),
     }
-}
-
-/// Going on would commit past that record.
-fn uninvited() -> KafkaError {
-    KafkaError::cannot("read", "a record came from a paused or revoked partition")
 }

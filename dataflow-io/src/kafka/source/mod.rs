@@ -76,6 +76,7 @@ pub struct Source {
     topics: Vec<Arc<str>>,
     max_unsettled: Capacity,
     prefetch_bytes: usize,
+    reads_headers: bool,
     on_loss: Option<Hook<OffsetRange>>,
     on_statistics: Option<Hook<Statistics>>,
     skips: Skips,
@@ -130,6 +131,7 @@ impl Kafka {
             topics,
             max_unsettled,
             prefetch_bytes: prefetch.clamp(DEFAULT_PREFETCH.start, DEFAULT_PREFETCH.end),
+            reads_headers: true,
             on_loss: None,
             on_statistics: None,
             skips: Skips::new(),
@@ -142,6 +144,13 @@ impl Source {
     /// 1 GiB. By default it is 256 bytes for each of `max_unsettled`, from 16 KiB to 64 MiB.
     pub fn with_prefetch_bytes(mut self, bytes: usize) -> Self {
         self.prefetch_bytes = bytes.clamp(PREFETCH.start, PREFETCH.end);
+        self
+    }
+
+    /// Gives records, and so their dead letters, none of their headers. librdkafka allocates to
+    /// look for them, even in a record that has none.
+    pub fn without_headers(mut self) -> Self {
+        self.reads_headers = false;
         self
     }
 

@@ -17,7 +17,7 @@ use crate::kafka::{ErrorCode, KafkaError};
 const BETWEEN_SURVEYS: Duration = Duration::from_secs(1);
 const SURVEY_TIMEOUT: Duration = Duration::from_secs(5);
 /// Counting members makes every broker list its groups.
-const SURVEYS_FOR_EACH_COUNT: usize = 10;
+const SURVEYS_FOR_EACH_COUNT: usize = 5;
 
 /// It has the group's name, but never joins. All that it does blocks.
 pub(super) struct Probe(BaseConsumer<Log>);
