@@ -3,6 +3,7 @@ mod edges;
 mod ends;
 mod fused;
 mod hub;
+mod kafka;
 mod latency;
 mod latest;
 mod operators;
@@ -23,6 +24,8 @@ pub fn all() -> Vec<Scenario> {
         edges::fan_out(),
         latest::latest_by_key(),
         bridge::bridge(),
+        kafka::batched(),
+        kafka::plain(),
         latency::idle(),
         latency::behind_slow_stage(),
         latency::after_slowdown(),
