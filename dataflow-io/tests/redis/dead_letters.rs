@@ -39,7 +39,7 @@ async fn the_pipeline_dead_letters_a_poison_entry_in_a_full_redis() {
     let mut graph = Graph::new();
     let priced = graph.sink("count", priced.bounded(capacity!(8), Wait).count());
     let dead = dead.bounded(capacity!(8), Wait);
-    let _ = graph.sink(
+    graph.sink(
         "store",
         dead.into_redis_dead_letters(&server.redis, capacity!(8)),
     );

@@ -101,9 +101,9 @@ async fn a_stalled_lossy_branch_holds_back_no_acknowledgement() {
     server.add("s", 0..1000);
     let [main, side] = server.source("s").read().fan_out(["main", "side"]);
     let mut graph = Graph::new();
-    let _ = graph.sink("counted", main.coupled(capacity!(16)).count());
+    graph.sink("counted", main.coupled(capacity!(16)).count());
     let side = side.decoupled().bounded(capacity!(4), DropOldest);
-    let _ = graph.sink("stalled", side.for_each_async(|_| std::future::pending()));
+    graph.sink("stalled", side.for_each_async(|_| std::future::pending()));
     let running = graph.run().unwrap();
     until("all is settled", || ledger(&running).settled == 1000).await;
     assert_eq!(server.pending("s"), []);

@@ -155,7 +155,7 @@ where
     C: Consumer<P::Item, P::Receipt, Output: Send + 'static> + Send + 'static,
 {
     let mut graph = Graph::new();
-    let _ = graph.sink("sink", sink);
+    graph.sink("sink", sink);
     graph.run().unwrap()
 }
 
