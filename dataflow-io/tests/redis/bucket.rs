@@ -1,6 +1,6 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use dataflow_io::redis::{GlobalBucket, GlobalKeyedBuckets, Redis, WhenDown};
 use dataflow_ops::overload::Shortfall::{Borrow, Refuse};
@@ -132,22 +132,30 @@ async fn a_key_that_holds_something_else_is_refused_at_the_start() {
     assert!(bucket.unwrap_err().to_string().contains("WRONGTYPE"));
 }
 
-const RATE: usize = 200;
-const BURST: usize = 50;
+const RATE: usize = 50;
+const BURST: usize = 10;
+/// Streams in each process: so many that the bucket is what limits them, on a busy machine too.
+const STREAMS: usize = 25;
+const ITEMS: usize = 4;
 const CHILD_URL: &str = "GLOBAL_BUCKET_URL";
 
-/// Prints the time of each admission for three seconds.
+fn now() -> f64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64()
+}
+
+/// Prints the time of each admission.
 async fn admit_as_a_child(url: String) {
-    let (redis, start) = (Redis::new(url).unwrap(), Instant::now());
+    let redis = Redis::new(url).unwrap();
     let rate = Rate::per_second(capacity!(RATE), capacity!(BURST));
     let bucket = GlobalBucket::connect(&redis, "shared", rate, WhenDown::Refuse);
-    let admitted = from_iter(0..).throttle(bucket.await.unwrap());
-    let admitted = admitted.take_while(|_| start.elapsed() < Duration::from_secs(3));
-    let now = || SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
-    admitted
-        .for_each(|_| println!("\nadmitted {}", now()))
-        .await
-        .unwrap();
+    let bucket = bucket.await.unwrap();
+    let streams = (0..STREAMS).map(|_| {
+        let admitted = from_iter(0..ITEMS).throttle(bucket.clone());
+        admitted
+            .for_each(|_| println!("\nadmitted {}", now()))
+            .into_future()
+    });
+    futures::future::try_join_all(streams).await.unwrap();
 }
 
 #[tokio::test]
@@ -157,7 +165,7 @@ async fn two_processes_admit_the_rate_between_them() {
         return admit_as_a_child(url).await;
     }
     let server = Server::start(&[]);
-    let began = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
+    let began = now();
     let mut command = Command::new(std::env::current_exe().unwrap());
     command
         .args(["two_processes_admit_the_rate", "--ignored", "--nocapture"])
@@ -172,12 +180,9 @@ async fn two_processes_admit_the_rate_between_them() {
             .filter_map(time)
             .collect::<Vec<f64>>()
     });
-    assert!(
-        times.iter().all(|times| times.len() > RATE / 2),
-        "both get a share"
-    );
 
     let mut all = times.concat();
+    assert_eq!(all.len(), 2 * STREAMS * ITEMS);
     all.sort_by(f64::total_cmp);
     let allowed = |from: f64| BURST as f64 + RATE as f64 * (all[all.len() - 1] - from);
     let admitted = all.len() as f64;

@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use dataflow_io::redis::{RedisError, RedisExt};
 use dataflow_ops::prelude::*;
@@ -167,20 +167,22 @@ async fn a_drain_while_redis_is_down_ends_with_an_error() {
 
 #[tokio::test]
 #[ignore = "needs redis-server"]
-async fn an_outage_does_not_make_live_members_look_dead() {
+async fn after_an_outage_the_other_members_get_time_to_show_that_they_are_alive() {
     let mut server = Server::start(&DURABLE);
-    server.add("s", 0..20);
+    server.add("s", 0..1);
     let claim_after = Duration::from_secs(2);
-    let source = server.source("s").with_claim_after(claim_after);
-    let stalled = Worker::stalled(source.clone(), capacity!(20));
-    stalled.has_seen(20).await;
-    let eager = [(); 3].map(|()| Worker::start(source.clone()));
-    let has_joined = |worker: &Worker| worker.ledger().consumers == Some(4);
-    until("all have joined", || eager.iter().all(has_joined)).await;
+    let worker = Worker::start(server.source("s").with_claim_after(claim_after));
+    worker.has_seen(1).await;
+    let mut give_to_another = redis::pipe();
+    give_to_another.atomic().cmd("XADD").arg(("s", "*", "n", 1));
+    give_to_another
+        .cmd("XREADGROUP")
+        .arg(("GROUP", "g", "other", "STREAMS", "s", ">"));
+    give_to_another.exec(&mut server.process.connect()).unwrap();
     server.process.kill();
     sleep(claim_after).await;
     server.process.restart();
-    sleep(claim_after).await;
-    assert!(eager.iter().all(|worker| worker.seen().is_empty()));
-    assert_eq!(stalled.finish().await, range(0..20));
+    let back = Instant::now();
+    worker.has_seen(2).await;
+    assert!(back.elapsed() >= claim_after / 2, "{:?}", back.elapsed());
 }
