@@ -129,12 +129,14 @@ async fn a_slow_reply_is_waited_for() {
     server.add("s", 0..1);
     let worker = Worker::start(server.source("s"));
     worker.has_seen(1).await;
+    let newest: u64 = server.ask("CLIENT ID");
     server.run("CLIENT PAUSE 1500");
     server.add("s", 1..2);
     worker.has_seen(2).await;
     // None of its three connections has been replaced.
     let clients: String = server.ask("CLIENT LIST");
-    let is_old = |client: &&str| !client.contains(" age=0 ");
+    let id = |client: &str| client.split(['=', ' ']).nth(1).unwrap().parse::<u64>();
+    let is_old = |client: &&str| id(client).unwrap() < newest;
     assert_eq!(clients.lines().filter(is_old).count(), 3, "{clients}");
     assert_eq!(worker.finish().await, [0, 1]);
 }
