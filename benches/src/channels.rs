@@ -2,9 +2,9 @@
 
 use crossfire::{AsyncRx, AsyncTx, MAsyncTx, mpsc, spsc};
 
-use crate::tick::Tick;
+use crate::tick::Item;
 
-pub trait Channel: 'static {
+pub trait Channel<T>: 'static {
     const NAME: &str;
     type Sender: Send + 'static;
 
@@ -17,7 +17,7 @@ pub trait Channel: 'static {
         impl Future<Output = u64> + Send + 'static,
     );
 
-    fn send(sender: &mut Self::Sender, tick: Tick) -> impl Future<Output = ()> + Send;
+    fn send(sender: &mut Self::Sender, item: T) -> impl Future<Output = ()> + Send;
 }
 
 /// Implements [`Channel`] from a constructor, and a way to receive into a running sum.
@@ -25,7 +25,7 @@ macro_rules! channel {
     ($channel:ident, $name:literal, $sender:ty, $open:expr, $send:ident, |$rx:ident, $sum:ident| $drain:block) => {
         pub struct $channel;
 
-        impl Channel for $channel {
+        impl<T: Item> Channel<T> for $channel {
             const NAME: &str = $name;
             type Sender = $sender;
 
@@ -44,8 +44,8 @@ macro_rules! channel {
             }
 
             #[inline(always)]
-            fn send(sender: &mut $sender, tick: Tick) -> impl Future<Output = ()> + Send {
-                futures::FutureExt::map(sender.$send(tick), |sent| assert!(sent.is_ok()))
+            fn send(sender: &mut $sender, item: T) -> impl Future<Output = ()> + Send {
+                futures::FutureExt::map(sender.$send(item), |sent| assert!(sent.is_ok()))
             }
         }
     };
@@ -58,24 +58,24 @@ fn cloned<S: Clone, R>(open: fn(usize) -> (S, R)) -> impl Fn(usize, usize) -> (V
     }
 }
 
-type SpscArray = spsc::Array<Tick>;
+type SpscEnds<T> = (Vec<AsyncTx<spsc::Array<T>>>, AsyncRx<spsc::Array<T>>);
 
-fn single_producer(capacity: usize, _: usize) -> (Vec<AsyncTx<SpscArray>>, AsyncRx<SpscArray>) {
+fn single_producer<T: Item>(capacity: usize, _: usize) -> SpscEnds<T> {
     let (sender, receiver) = spsc::bounded_async(capacity);
     (vec![sender], receiver)
 }
 
-type TokioSender = tokio::sync::mpsc::Sender<Tick>;
+type TokioSender<T> = tokio::sync::mpsc::Sender<T>;
 
 channel!(
     Tokio,
     "tokio mpsc",
-    TokioSender,
+    TokioSender<T>,
     cloned(tokio::sync::mpsc::channel),
     send,
     |rx, sum| {
-        while let Some(tick) = rx.recv().await {
-            sum = Tick::add_to(sum, tick);
+        while let Some(item) = rx.recv().await {
+            sum = T::add_to(sum, item);
         }
     }
 );
@@ -83,13 +83,13 @@ channel!(
 channel!(
     TokioMany,
     "tokio mpsc, recv_many",
-    TokioSender,
+    TokioSender<T>,
     cloned(tokio::sync::mpsc::channel),
     send,
     |rx, sum| {
         let mut batch = Vec::with_capacity(1024);
         while rx.recv_many(&mut batch, 1024).await > 0 {
-            sum = batch.drain(..).fold(sum, Tick::add_to);
+            sum = batch.drain(..).fold(sum, T::add_to);
         }
     }
 );
@@ -97,12 +97,12 @@ channel!(
 channel!(
     Flume,
     "flume",
-    flume::Sender<Tick>,
+    flume::Sender<T>,
     cloned(flume::bounded),
     send_async,
     |rx, sum| {
-        while let Ok(tick) = rx.recv_async().await {
-            sum = rx.drain().fold(Tick::add_to(sum, tick), Tick::add_to);
+        while let Ok(item) = rx.recv_async().await {
+            sum = rx.drain().fold(T::add_to(sum, item), T::add_to);
         }
     }
 );
@@ -110,12 +110,12 @@ channel!(
 channel!(
     Kanal,
     "kanal",
-    kanal::AsyncSender<Tick>,
+    kanal::AsyncSender<T>,
     cloned(kanal::bounded_async),
     send,
     |rx, sum| {
-        while let Ok(tick) = rx.recv().await {
-            sum = Tick::add_to(sum, tick);
+        while let Ok(item) = rx.recv().await {
+            sum = T::add_to(sum, item);
         }
     }
 );
@@ -123,15 +123,15 @@ channel!(
 channel!(
     KanalDrain,
     "kanal, drain_into",
-    kanal::AsyncSender<Tick>,
+    kanal::AsyncSender<T>,
     cloned(kanal::bounded_async),
     send,
     |rx, sum| {
         let mut batch = Vec::with_capacity(1024);
-        while let Ok(tick) = rx.recv().await {
+        while let Ok(item) = rx.recv().await {
             // A closed channel shows at the next `recv`.
             let _ = rx.drain_into(&mut batch);
-            sum = batch.drain(..).fold(Tick::add_to(sum, tick), Tick::add_to);
+            sum = batch.drain(..).fold(T::add_to(sum, item), T::add_to);
         }
     }
 );
@@ -139,12 +139,12 @@ channel!(
 channel!(
     CrossfireMpsc,
     "crossfire mpsc",
-    MAsyncTx<mpsc::Array<Tick>>,
+    MAsyncTx<mpsc::Array<T>>,
     cloned(mpsc::bounded_async),
     send,
     |rx, sum| {
-        while let Ok(tick) = rx.recv().await {
-            sum = Tick::add_to(sum, tick);
+        while let Ok(item) = rx.recv().await {
+            sum = T::add_to(sum, item);
         }
     }
 );
@@ -152,27 +152,27 @@ channel!(
 channel!(
     CrossfireSpsc,
     "crossfire spsc",
-    AsyncTx<SpscArray>,
+    AsyncTx<spsc::Array<T>>,
     single_producer,
     send,
     |rx, sum| {
-        while let Ok(tick) = rx.recv().await {
-            sum = Tick::add_to(sum, tick);
+        while let Ok(item) = rx.recv().await {
+            sum = T::add_to(sum, item);
         }
     }
 );
 
 /// Calls the generic function `$contender` for each channel that takes many producers.
 macro_rules! for_each_mpsc {
-    ($contender:ident($($argument:expr),*)) => {{
+    ($contender:ident::<$item:ty>($($argument:expr),*)) => {{
         use $crate::channels::*;
         [
-            $contender::<Tokio>($($argument),*),
-            $contender::<TokioMany>($($argument),*),
-            $contender::<Flume>($($argument),*),
-            $contender::<Kanal>($($argument),*),
-            $contender::<KanalDrain>($($argument),*),
-            $contender::<CrossfireMpsc>($($argument),*),
+            $contender::<Tokio, $item>($($argument),*),
+            $contender::<TokioMany, $item>($($argument),*),
+            $contender::<Flume, $item>($($argument),*),
+            $contender::<Kanal, $item>($($argument),*),
+            $contender::<KanalDrain, $item>($($argument),*),
+            $contender::<CrossfireMpsc, $item>($($argument),*),
         ]
     }};
 }

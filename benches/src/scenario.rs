@@ -1,5 +1,6 @@
 //! How a scenario is run, checked and scored.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
@@ -47,18 +48,42 @@ impl From<u64> for Computed {
 pub struct Contender {
     /// The library, and how it is used.
     pub name: String,
-    job: Box<dyn Fn(u64) -> BoxFuture<'static, Computed>>,
+    job: Arc<dyn Fn(u64) -> BoxFuture<'static, Computed> + Send + Sync>,
 }
 
 impl Contender {
-    pub(crate) fn new<F>(name: impl Into<String>, job: impl Fn(u64) -> F + 'static) -> Self
+    pub(crate) fn new<F>(
+        name: impl Into<String>,
+        job: impl Fn(u64) -> F + Send + Sync + 'static,
+    ) -> Self
     where
         F: Future<Output: Into<Computed> + 'static> + Send + 'static,
     {
         Self {
             name: name.into(),
-            job: Box::new(move |items| job(items).map(Into::into).boxed()),
+            job: Arc::new(move |items| job(items).map(Into::into).boxed()),
         }
+    }
+
+    pub(crate) fn ours<F>(job: impl Fn(u64) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output: Into<Computed> + 'static> + Send + 'static,
+    {
+        Self::new("dataflow", job)
+    }
+
+    /// Does the job over and over, for `length` items each time.
+    pub(crate) fn in_pieces_of(self, length: u64) -> Self {
+        Self::new(self.name, move |items| {
+            let job = self.job.clone();
+            async move {
+                let mut checksum = 0_u64;
+                for _ in 0..items / length {
+                    checksum = checksum.wrapping_add(job(length).await.checksum);
+                }
+                checksum
+            }
+        })
     }
 
     /// Does the job for `items` items, as a task on `runtime`.

@@ -41,3 +41,54 @@ pub fn share(items: u64, part: u64, parts: u64) -> impl Iterator<Item = Tick> {
 pub fn ticks(items: u64) -> impl Iterator<Item = Tick> {
     share(items, 0, 1)
 }
+
+/// An item of one of the sizes that the scenarios try.
+pub trait Item: Clone + Send + Sync + Unpin + 'static {
+    const NAME: &str;
+
+    fn of(tick: Tick) -> Self;
+
+    fn add_to(sum: u64, item: Self) -> u64;
+}
+
+impl Item for u64 {
+    const NAME: &str = "8B";
+
+    #[inline(always)]
+    fn of(tick: Tick) -> Self {
+        tick.bid
+    }
+
+    #[inline(always)]
+    fn add_to(sum: u64, item: Self) -> u64 {
+        sum.wrapping_add(item)
+    }
+}
+
+impl Item for Tick {
+    const NAME: &str = "48B";
+
+    #[inline(always)]
+    fn of(tick: Tick) -> Self {
+        tick
+    }
+
+    #[inline(always)]
+    fn add_to(sum: u64, item: Self) -> u64 {
+        Self::add_to(sum, item)
+    }
+}
+
+impl Item for Box<Tick> {
+    const NAME: &str = "heap";
+
+    #[inline(always)]
+    fn of(tick: Tick) -> Self {
+        Self::new(tick)
+    }
+
+    #[inline(always)]
+    fn add_to(sum: u64, item: Self) -> u64 {
+        Tick::add_to(sum, *item)
+    }
+}

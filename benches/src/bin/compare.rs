@@ -9,7 +9,7 @@ use clap::{CommandFactory, Parser, error::ErrorKind};
 /// Runs dataflow beside its peers. A ratio above 1 means that dataflow is better.
 #[derive(Parser)]
 struct Options {
-    /// The scenarios to run [default: all]
+    /// The scenarios to run; `hop/` stands for all that start so [default: all]
     scenarios: Vec<String>,
     /// Print a JSON object for each scenario
     #[arg(long)]
@@ -32,7 +32,7 @@ fn main() -> ExitCode {
     if let Some(unknown) = options
         .scenarios
         .iter()
-        .find(|name| !names.contains(&name.as_str()))
+        .find(|choice| !names.iter().any(|name| chooses(choice, name)))
     {
         let message = format!("no scenario `{unknown}`: choose from {}", names.join(", "));
         Options::command()
@@ -40,7 +40,12 @@ fn main() -> ExitCode {
             .exit();
     }
     if !options.scenarios.is_empty() {
-        scenarios.retain(|scenario| options.scenarios.iter().any(|name| name == scenario.name));
+        scenarios.retain(|scenario| {
+            options
+                .scenarios
+                .iter()
+                .any(|choice| chooses(choice, scenario.name))
+        });
     }
 
     let runtime = benches::runtime();
@@ -63,6 +68,10 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
+fn chooses(choice: &str, name: &str) -> bool {
+    name == choice || (choice.ends_with('/') && name.starts_with(choice))
+}
+
 fn print(result: &Comparison, every_peer: bool) {
     let Comparison {
         scenario,
@@ -73,8 +82,8 @@ fn print(result: &Comparison, every_peer: bool) {
         unit,
         peers,
     } = result;
-    println!("{scenario:<20}{ratio:>7.2}x{ours:>10.2} {unit:<3} against{peer:>9.2}  {peer_name}");
+    println!("{scenario:<32}{ratio:>7.2}x{ours:>10.2} {unit:<3} against{peer:>9.2}  {peer_name}");
     for (name, score) in peers.iter().skip(1).filter(|_| every_peer) {
-        println!("{score:>59.2}  {name}");
+        println!("{score:>71.2}  {name}");
     }
 }

@@ -1,4 +1,4 @@
-//! Ingest into a table of the latest tick of 1,000 instruments, while a consumer drains it.
+//! Ingest into a table of the latest tick of each instrument, while a consumer drains it.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -11,41 +11,77 @@ use foldhash::fast::RandomState;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use super::in_graph;
+use super::{bound, in_graph, throughput};
 use crate::tick::{Tick, ticks};
-use crate::{Contender, Measure, Scenario};
+use crate::{Contender, Scenario};
 
 /// A peer's producer yields about as often as ours does. If it never did, the consumer that it
 /// wakes would never run, and nothing would be drained.
 const YIELD_EVERY: u64 = 4096;
 
-struct Book(Vec<Tick>);
+#[derive(Clone, Copy)]
+struct Keys {
+    count: u64,
+    /// A tenth of the keys get more than half of the ticks.
+    is_skewed: bool,
+}
+
+impl Keys {
+    fn ticks(self, items: u64) -> impl Iterator<Item = Tick> {
+        let squared = |fraction: u64| (fraction * fraction) >> 32;
+        ticks(items).map(move |tick| {
+            let fraction = match self.is_skewed {
+                true => squared(squared(tick.bid)),
+                false => tick.bid,
+            };
+            let instrument = (fraction * self.count) >> 32;
+            Tick { instrument, ..tick }
+        })
+    }
+}
+
+/// Where the producer runs.
+#[derive(Clone, Copy)]
+enum Feed {
+    Task,
+    Thread,
+}
+
+pub struct Book(Vec<Tick>);
 
 impl Book {
-    fn new() -> Self {
-        Self(vec![Tick::default(); 1000])
+    pub fn new(instruments: u64) -> Self {
+        Self(vec![Tick::default(); instruments as usize])
     }
 
-    fn apply(mut self, tick: Tick) -> Self {
+    pub fn apply(mut self, tick: Tick) -> Self {
         self.0[tick.instrument as usize] = tick;
         self
     }
 
-    fn checksum(self) -> u64 {
+    pub fn checksum(self) -> u64 {
         self.0.into_iter().fold(0, Tick::add_to)
     }
 }
 
-async fn ours(items: u64) -> u64 {
-    let latest = from_iter(ticks(items))
-        .edge("latest")
-        .on_backpressure_latest_by(capacity!(1024), Wait, |tick| tick.instrument);
-    in_graph(latest.fold(Book::new(), Book::apply))
+async fn ours(keys: Keys, feed: Feed, items: u64) -> u64 {
+    let (most, key) = (bound(keys.count as usize), |tick: &Tick| tick.instrument);
+    let latest = match feed {
+        Feed::Task => from_iter(keys.ticks(items))
+            .edge("latest")
+            .on_backpressure_latest_by(most, Wait, key),
+        Feed::Thread => {
+            let (inlet, latest) = hot("latest").on_backpressure_latest_by(most, Fail, key);
+            std::thread::spawn(move || keys.ticks(items).for_each(|tick| _ = inlet.offer(tick)));
+            latest
+        }
+    };
+    in_graph(latest.fold(Book::new(keys.count), Book::apply))
         .await
         .checksum()
 }
 
-trait Table: Default + Send + Sync + 'static {
+pub trait Table: Default + Send + Sync + 'static {
     /// Stores `tick`, and says whether nothing was pending before.
     fn put(&self, tick: Tick) -> bool;
     /// Takes all that is pending, which is faster than one at a time, though less fresh.
@@ -53,7 +89,7 @@ trait Table: Default + Send + Sync + 'static {
 }
 
 #[derive(Default)]
-struct Locked(Mutex<(HashMap<u64, Tick>, VecDeque<u64>)>);
+pub struct Locked(Mutex<(HashMap<u64, Tick>, VecDeque<u64>)>);
 
 impl Table for Locked {
     #[inline]
@@ -91,44 +127,94 @@ impl Table for Sharded {
     }
 }
 
-async fn by_hand<T: Table>(items: u64) -> u64 {
-    let shared = Arc::new((T::default(), Notify::new(), AtomicBool::new(false)));
-    let producer = shared.clone();
-    tokio::spawn(async move {
-        let (table, changed, done) = &*producer;
-        for tick in ticks(items) {
-            if table.put(tick) {
-                changed.notify_one();
-            }
-            if tick.sequence % YIELD_EVERY == 0 {
-                tokio::task::yield_now().await;
-            }
+/// A table, and the means to tell its consumer of a change and of the end.
+#[derive(Default)]
+pub struct ByHand<T> {
+    table: T,
+    changed: Notify,
+    done: AtomicBool,
+}
+
+impl<T: Table> ByHand<T> {
+    #[inline]
+    pub fn put(&self, tick: Tick) {
+        if self.table.put(tick) {
+            self.changed.notify_one();
         }
-        done.store(true, Ordering::Release);
-        changed.notify_one();
-    });
-    let (table, changed, done) = &*shared;
-    let (mut book, mut batch) = (Book::new(), Vec::new());
-    loop {
-        changed.notified().await;
-        let was_done = done.load(Ordering::Acquire);
-        table.drain(&mut batch);
-        book = batch.drain(..).fold(book, Book::apply);
-        if was_done {
-            return book.checksum();
+    }
+
+    pub fn close(&self) {
+        self.done.store(true, Ordering::Release);
+        self.changed.notify_one();
+    }
+
+    pub async fn fold<A>(&self, mut state: A, mut apply: impl FnMut(A, Tick) -> A) -> A {
+        let mut batch = Vec::new();
+        loop {
+            self.changed.notified().await;
+            let was_done = self.done.load(Ordering::Acquire);
+            self.table.drain(&mut batch);
+            state = batch.drain(..).fold(state, &mut apply);
+            if was_done {
+                return state;
+            }
         }
     }
 }
 
-pub fn latest_by_key() -> Scenario {
-    Scenario {
-        name: "latest_by_key",
-        measure: Measure::Throughput,
-        items: 10_000_000,
-        ours: Contender::new("dataflow", ours),
-        peers: vec![
-            Contender::new("Mutex<HashMap>", by_hand::<Locked>),
-            Contender::new("DashMap", by_hand::<Sharded>),
-        ],
+async fn by_hand<T: Table>(keys: Keys, feed: Feed, items: u64) -> u64 {
+    let shared = Arc::new(ByHand::<T>::default());
+    let producer = shared.clone();
+    match feed {
+        Feed::Task => drop(tokio::spawn(async move {
+            for tick in keys.ticks(items) {
+                producer.put(tick);
+                if tick.sequence % YIELD_EVERY == 0 {
+                    tokio::task::yield_now().await;
+                }
+            }
+            producer.close();
+        })),
+        Feed::Thread => drop(std::thread::spawn(move || {
+            keys.ticks(items).for_each(|tick| producer.put(tick));
+            producer.close();
+        })),
     }
+    shared
+        .fold(Book::new(keys.count), Book::apply)
+        .await
+        .checksum()
+}
+
+fn scenario(name: impl Into<String>, keys: Keys, feed: Feed) -> Scenario {
+    let peers = vec![
+        Contender::new("Mutex<HashMap>", move |n| by_hand::<Locked>(keys, feed, n)),
+        Contender::new("DashMap", move |n| by_hand::<Sharded>(keys, feed, n)),
+    ];
+    let ours = Contender::ours(move |items| ours(keys, feed, items));
+    throughput(name, 5_000_000, ours, peers)
+}
+
+const USUAL: Keys = Keys {
+    count: 1000,
+    is_skewed: false,
+};
+
+pub fn latest_by_key() -> Scenario {
+    scenario("latest_by_key", USUAL, Feed::Task)
+}
+
+pub fn offer() -> Scenario {
+    scenario("offer", USUAL, Feed::Thread)
+}
+
+pub fn sweeps() -> Vec<Scenario> {
+    let counts = [10, 1000, 100_000, 1_000_000].into_iter();
+    let both = |count| {
+        [("uniform", false), ("skewed", true)].map(|(spread, is_skewed)| {
+            let name = format!("latest_by_key/{count}/{spread}");
+            scenario(name, Keys { count, is_skewed }, Feed::Task)
+        })
+    };
+    counts.flat_map(both).collect()
 }

@@ -1,5 +1,9 @@
+mod adapters;
 mod bridge;
+#[cfg(feature = "datum")]
+mod datum;
 mod edges;
+mod end_to_end;
 mod ends;
 mod fused;
 mod hub;
@@ -8,35 +12,68 @@ mod latency;
 mod latest;
 mod operators;
 mod redis;
+mod short;
 
-use dataflow_ops::{Consumer, Graph, Publisher, Terminal};
+use dataflow_ops::{Capacity, Consumer, Graph, Publisher, Terminal};
 
-use crate::Scenario;
+use crate::tick::Tick;
+use crate::{Contender, Measure, Scenario};
 
 /// Every scenario.
 pub fn all() -> Vec<Scenario> {
-    let headline = [
+    let headline = vec![
         fused::fused(),
-        edges::hop("hop", 1024, 4_000_000),
-        edges::hop("hop_small", 16, 1_000_000),
-        edges::fan_in("fan_in", 1024),
-        edges::fan_in("fan_in_tight", 25),
-        edges::fan_out(),
+        fused::fused_limit(),
+        edges::hop::<Tick>("hop", 1024),
+        edges::hop_batched(),
+        edges::hop_limit(),
+        edges::hop::<Tick>("hop_small", 16),
+        edges::fan_in("fan_in", 40, 1024),
+        edges::fan_in("fan_in_tight", 40, 25),
+        edges::fan_out("fan_out", 4),
         latest::latest_by_key(),
+        latest::offer(),
         bridge::bridge(),
-        kafka::batched(),
-        kafka::plain(),
+        end_to_end::end_to_end(),
         latency::idle(),
         latency::behind_slow_stage(),
         latency::after_slowdown(),
     ];
-    headline
-        .into_iter()
-        .chain(hub::all())
-        .chain(ends::all())
-        .chain(operators::all())
-        .chain([redis::redis()])
-        .collect()
+    let groups = [
+        headline,
+        hub::all().into(),
+        vec![kafka::batched(), kafka::plain(), redis::redis()],
+        ends::all(),
+        operators::all(),
+        adapters::all(),
+        short::all(),
+        edges::sweeps(),
+        latest::sweeps(),
+        bridge::sweeps(),
+    ];
+    let scenarios = groups.into_iter().flatten();
+    #[cfg(feature = "datum")]
+    let scenarios = scenarios.map(datum::join);
+    scenarios.collect()
+}
+
+fn throughput(
+    name: impl Into<String>,
+    items: u64,
+    ours: Contender,
+    peers: Vec<Contender>,
+) -> Scenario {
+    Scenario {
+        name: name.into().leak(),
+        measure: Measure::Throughput,
+        items,
+        ours,
+        peers,
+    }
+}
+
+fn bound(items: usize) -> Capacity {
+    items.try_into().expect("a valid capacity")
 }
 
 /// Runs one sink as a graph, so that the ledger is on.

@@ -1,21 +1,23 @@
 //! Each operator beside its counterpart in futures or tokio-stream, within one task.
 
-use std::future::ready;
+use std::future::{pending, ready};
 use std::hint::black_box;
 use std::time::Duration;
 
 use dataflow_ops::prelude::*;
+use futures::stream::PollNext;
 use futures::{Stream, StreamExt, stream};
 
-use super::in_graph;
+use super::fused::{is_firm, widen};
+use super::{in_graph, throughput};
 use crate::tick::{Tick, share, ticks};
-use crate::{Contender, Measure, Scenario};
+use crate::{Contender, Scenario};
 
 const MINUTE: Duration = Duration::from_secs(60);
 
 /// Two ways to make the same ticks out of so many others.
-fn versus<P, S>(
-    name: &'static str,
+pub fn versus<P, S>(
+    name: &str,
     items: u64,
     ours: fn(u64) -> P,
     (peer_name, peer): (&str, fn(u64) -> S),
@@ -26,33 +28,29 @@ where
 {
     // The faster of the two libraries' folds.
     let fold = |ticks| tokio_stream::StreamExt::fold(ticks, 0, Tick::add_to);
-    Scenario {
-        name,
-        measure: Measure::Throughput,
-        items,
-        ours: Contender::new("dataflow", move |items| async move {
-            in_graph(ours(black_box(items)).fold(0, Tick::add_to)).await
-        }),
-        peers: vec![Contender::new(peer_name, move |items| async move {
-            fold(peer(black_box(items))).await
-        })],
-    }
+    let ours = Contender::ours(move |items| async move {
+        in_graph(ours(black_box(items)).fold(0, Tick::add_to)).await
+    });
+    let peer = Contender::new(peer_name, move |items| async move {
+        fold(peer(black_box(items))).await
+    });
+    throughput(format!("op/{name}"), items, ours, vec![peer])
 }
 
-fn source(items: u64) -> impl Publisher<Item = Tick, Receipt = ()> + Send {
+pub fn source(items: u64) -> impl Publisher<Item = Tick, Receipt = ()> + Send {
     from_iter(ticks(items))
 }
 
-fn plain(items: u64) -> impl Stream<Item = Tick> + Send + Unpin {
+pub fn plain(items: u64) -> impl Stream<Item = Tick> + Send + Unpin {
     stream::iter(ticks(items))
 }
 
-fn combine(first: Tick, second: Tick) -> Tick {
+pub fn combine(first: Tick, second: Tick) -> Tick {
     let ask = first.ask ^ second.bid;
     Tick { ask, ..first }
 }
 
-fn summarise(batch: Vec<Tick>) -> Tick {
+pub fn summarise(batch: Vec<Tick>) -> Tick {
     let bid = batch.into_iter().fold(0, Tick::add_to);
     Tick {
         bid,
@@ -60,12 +58,12 @@ fn summarise(batch: Vec<Tick>) -> Tick {
     }
 }
 
-fn running_high(high: &mut u64, tick: Tick) -> Option<Tick> {
+pub fn running_high(high: &mut u64, tick: Tick) -> Option<Tick> {
     *high = tick.bid.max(*high);
     Some(Tick { ask: *high, ..tick })
 }
 
-fn burst_of(tick: Tick, length: u64) -> impl Iterator<Item = Tick> {
+pub fn burst_of(tick: Tick, length: u64) -> impl Iterator<Item = Tick> {
     (0..length).map(move |n| Tick::new(tick.sequence + n))
 }
 
@@ -82,8 +80,144 @@ async fn call(tick: Tick) -> Tick {
     .await
 }
 
-pub fn all() -> Vec<Scenario> {
+fn merging<const INPUTS: u64>() -> Scenario {
+    versus(
+        &format!("merge/{INPUTS}"),
+        4_000_000,
+        |n| merge((0..INPUTS).map(|part| from_iter(share(n, part, INPUTS)))),
+        ("futures select_all", |n| {
+            stream::select_all((0..INPUTS).map(|part| stream::iter(share(n, part, INPUTS))))
+        }),
+    )
+}
+
+fn is_early(tick: &Tick) -> bool {
+    tick.bid_size < 1 << 40
+}
+
+fn number((index, tick): (impl TryInto<u64>, Tick)) -> Tick {
+    let ask = index.try_into().unwrap_or(0);
+    Tick { ask, ..tick }
+}
+
+fn checked(tick: Tick) -> Result<Tick, &'static str> {
+    is_early(&tick).then_some(tick).ok_or("too late")
+}
+
+fn firm(tick: Tick) -> Option<Tick> {
+    is_firm(&tick).then(|| widen(tick))
+}
+
+/// Those that take one item at a time and keep none.
+fn steps() -> Vec<Scenario> {
+    const N: u64 = 30_000_000;
     vec![
+        versus(
+            "map",
+            N,
+            |n| source(n).map(widen),
+            ("futures", |n| plain(n).map(widen)),
+        ),
+        versus(
+            "filter",
+            N,
+            |n| source(n).filter(is_firm),
+            ("tokio-stream", |n| {
+                tokio_stream::StreamExt::filter(plain(n), is_firm)
+            }),
+        ),
+        versus(
+            "filter_map",
+            N,
+            |n| source(n).filter_map(firm),
+            ("tokio-stream", |n| {
+                tokio_stream::StreamExt::filter_map(plain(n), firm)
+            }),
+        ),
+        versus(
+            "try_map",
+            N,
+            |n| source(n).try_map(checked),
+            ("futures", |n| plain(n).map(checked).map(Result::unwrap)),
+        ),
+        versus(
+            "inspect",
+            N,
+            |n| source(n).inspect(|tick| _ = black_box(tick.bid)),
+            ("futures", |n| {
+                plain(n).inspect(|tick| _ = black_box(tick.bid))
+            }),
+        ),
+        versus(
+            "enumerate",
+            N,
+            |n| source(n).enumerate().map(number),
+            ("futures", |n| plain(n).enumerate().map(number)),
+        ),
+        versus(
+            "take",
+            N,
+            |n| source(2 * n).take(n as usize),
+            ("futures", |n| plain(2 * n).take(n as usize)),
+        ),
+        versus(
+            "take_while",
+            N,
+            |n| source(n).take_while(is_early),
+            ("tokio-stream", |n| {
+                tokio_stream::StreamExt::take_while(plain(n), is_early)
+            }),
+        ),
+        versus(
+            "take_until",
+            N,
+            |n| source(n).take_until(pending::<()>()),
+            ("futures", |n| plain(n).take_until(pending::<()>())),
+        ),
+        versus(
+            "skip",
+            N,
+            |n| source(n).skip(n as usize / 2),
+            ("futures", |n| plain(n).skip(n as usize / 2)),
+        ),
+        versus(
+            "skip_while",
+            N,
+            |n| source(n).skip_while(|tick| tick.sequence < 100),
+            ("tokio-stream", |n| {
+                tokio_stream::StreamExt::skip_while(plain(n), |tick| tick.sequence < 100)
+            }),
+        ),
+        versus(
+            "map_err",
+            N,
+            |n| source(n).map_err(|error| error),
+            ("futures", |n| {
+                futures::TryStreamExt::map_err(plain(n).map(Ok::<_, Error>), |error| error)
+                    .map(Result::unwrap)
+            }),
+        ),
+    ]
+}
+
+pub fn all() -> Vec<Scenario> {
+    steps().into_iter().chain(others()).collect()
+}
+
+fn others() -> Vec<Scenario> {
+    vec![
+        versus(
+            "ready_chunks",
+            10_000_000,
+            |n| {
+                source(n)
+                    .ready_chunks(capacity!(64))
+                    .flat_map(|batch| batch)
+            },
+            ("futures", |n| {
+                plain(n).ready_chunks(64).flat_map(stream::iter)
+            }),
+        ),
         versus(
             "scan",
             20_000_000,
@@ -140,12 +274,17 @@ pub fn all() -> Vec<Scenario> {
                 plain(n).zip(plain(n)).map(|(a, b)| combine(a, b))
             }),
         ),
+        merging::<2>(),
+        merging::<40>(),
+        merging::<1000>(),
         versus(
-            "merge",
-            4_000_000,
-            |n| merge((0..40).map(|part| from_iter(share(n, part, 40)))),
-            ("futures select_all", |n| {
-                stream::select_all((0..40).map(|part| stream::iter(share(n, part, 40))))
+            "merge_by_priority",
+            10_000_000,
+            |n| merge_by_priority([source(n / 2), source(n / 2)]),
+            ("futures select_with_strategy", |n| {
+                stream::select_with_strategy(plain(n / 2), plain(n / 2), |(): &mut ()| {
+                    PollNext::Left
+                })
             }),
         ),
         versus(
@@ -183,12 +322,6 @@ pub fn all() -> Vec<Scenario> {
             ("futures flat_map_unordered", |n| {
                 plain(n).flat_map_unordered(8, |tick| stream::iter(burst_of(tick, 16)))
             }),
-        ),
-        versus(
-            "boxed",
-            20_000_000,
-            |n| black_box(source(n).boxed()),
-            ("futures boxed", |n| black_box(plain(n).boxed())),
         ),
     ]
 }
