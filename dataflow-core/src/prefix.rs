@@ -12,8 +12,13 @@ impl Prefix {
     #[inline]
     pub(crate) fn apply(&self, name: &mut Name) {
         if !self.0.is_empty() {
-            *name = format!("{}/{name}", self.0.join("/")).into();
+            *name = self.before(name);
         }
+    }
+
+    #[cold]
+    fn before(&self, name: &str) -> Name {
+        format!("{}/{name}", self.0.join("/")).into()
     }
 
     /// The prefix on the other side of a boundary, going upstream.

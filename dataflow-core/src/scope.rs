@@ -48,6 +48,7 @@ impl Scope {
     }
 
     /// The graph's signals, which a source must keep and heed.
+    #[inline]
     pub fn signals(&self) -> Signals {
         self.signals.clone()
     }

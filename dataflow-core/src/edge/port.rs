@@ -1,6 +1,5 @@
 //! A task's operations on an edge: each one critical section.
 
-use std::mem::needs_drop;
 use std::sync::Arc;
 use std::task::Waker;
 
@@ -135,11 +134,9 @@ impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
                         .counts
                         .refuse(Reason::Failed, (all - state.counts.offered) as usize);
                 });
-                // Plain data with nobody to tell needs no disposal.
-                let plain = !needs_drop::<Entry<S>>() && size_of::<S::Receipt>() == 0;
-                let admit_each = match edge.hook {
-                    None if plain => Scratch::admit_each::<false>,
-                    _ => Scratch::admit_each::<true>,
+                let admit_each = match edge.disposes() {
+                    false => Scratch::admit_each::<false>,
+                    true => Scratch::admit_each::<true>,
                 };
                 let last = admit_each(scratch, edge, &mut state, (self.lane, overdue), staged);
                 ScopeGuard::into_inner(state);

@@ -1,5 +1,6 @@
 //! The edge itself, and the operations of its consumer and its inlets: each one critical section.
 
+use std::mem::needs_drop;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::Waker;
@@ -61,6 +62,12 @@ impl<S: Store> Shared<S> {
             in_hand: CachePadded::new(AtomicUsize::new(0)),
         });
         Self { core, keyer, hook }
+    }
+
+    /// Whether discarded items need disposal. Plain data with nobody to tell does not.
+    #[inline(always)]
+    pub(super) fn disposes(&self) -> bool {
+        needs_drop::<Entry<S>>() || size_of::<S::Receipt>() > 0 || self.hook.is_some()
     }
 
     /// Follows every write, given what became of its last item.
@@ -175,7 +182,9 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
         let mut state =
             scopeguard::guard(state, |mut state| state.counts.refuse(Reason::Failed, 1));
         let admission = state.admit(policy, (0, place), (key, entry), |entry, reason| {
-            discarded.push((entry, reason));
+            if self.disposes() {
+                discarded.push((entry, reason));
+            }
         });
         let mut state = ScopeGuard::into_inner(state);
         if let Some(waiter) = waiter {

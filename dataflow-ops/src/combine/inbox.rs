@@ -1,9 +1,10 @@
 //! The intake of an operator that has to see an item before it knows where or when that can go.
 
 use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::task::Context;
 
-use dataflow_core::{Accept, Demand, Error, Input, Node, Outcome, Plan, Publisher, Scope};
+use dataflow_core::{Accept, Demand, Error, Input, Node, Outcome, Permit, Plan, Publisher, Scope};
 
 /// The most items taken from an input at once: enough to cross an edge's lock in bulk.
 pub(crate) const BURST: usize = 32;
@@ -56,6 +57,18 @@ impl<P: Publisher> Inbox<P> {
             self.input.report_failure();
         }
         permits > 0 && !self.is_empty()
+    }
+
+    /// Lets items skip an empty inbox. See [`Input::relay`].
+    #[inline(always)]
+    pub(crate) fn relay<U, R, S: Accept<U, R>>(
+        &mut self,
+        cx: &mut Context<'_>,
+        out: &mut Demand<S>,
+        each: impl FnMut(P::Item, P::Receipt, Permit<'_, &mut S>) -> ControlFlow<()>,
+    ) {
+        debug_assert!(self.is_empty());
+        let _ = self.input.relay(cx, out, each);
     }
 
     #[inline]

@@ -1,7 +1,8 @@
+use std::ops::ControlFlow;
 use std::task::Context;
 
 use dataflow_core::{
-    Accept, Demand, Node, NodeId, Plan, Progress, Publisher, Reason, Receipt, Scope, Stage,
+    Accept, Demand, Node, NodeId, Permit, Plan, Progress, Publisher, Reason, Receipt, Scope, Stage,
 };
 
 use super::inbox::Inbox;
@@ -48,6 +49,16 @@ fn may_take(side: &Inbox<impl Publisher>, other: &Inbox<impl Publisher>) -> bool
     !side.is_conflated() || other.is_conflated() || !other.is_empty()
 }
 
+#[inline(always)]
+fn emit_pair<A, B, R: Receipt>(
+    (left, mut receipt): (A, R),
+    (right, other): (B, R),
+    permit: Permit<'_, impl Accept<(A, B), R>>,
+) {
+    receipt.join(other);
+    permit.emit((left, right), receipt);
+}
+
 impl<A: Publisher, B: Publisher<Receipt = A::Receipt>> Publisher for Zip<A, B> {
     type Item = (A::Item, B::Item);
     type Receipt = A::Receipt;
@@ -58,14 +69,28 @@ impl<A: Publisher, B: Publisher<Receipt = A::Receipt>> Publisher for Zip<A, B> {
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Progress {
+        let (lefts, rights) = (&mut self.left, &mut self.right);
+        // While the left is ahead, items of the right go straight to their partners.
+        while rights.is_empty() && may_take(lefts, rights) && lefts.fill(cx, out) {
+            rights.relay(cx, out, |right, other, permit| {
+                let left = lefts.pop().expect("the relay stops at the last");
+                emit_pair(left, (right, other), permit);
+                match lefts.is_empty() {
+                    true => ControlFlow::Break(()),
+                    false => ControlFlow::Continue(()),
+                }
+            });
+            if !lefts.is_empty() {
+                break;
+            }
+        }
         while self.fill(cx, out) {
             while self.has_pair()
                 && let Some(permit) = out.permit()
-                && let Some((left, mut receipt)) = self.left.pop()
-                && let Some((right, other)) = self.right.pop()
+                && let Some(left) = self.left.pop()
+                && let Some(right) = self.right.pop()
             {
-                receipt.join(other);
-                permit.emit((left, right), receipt);
+                emit_pair(left, right, permit);
             }
         }
         match self.left.failure().or(self.right.failure()) {
