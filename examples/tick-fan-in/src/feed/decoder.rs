@@ -135,6 +135,12 @@ impl Decoder {
         })
     }
 
+    /// Whether the last frame was a delta on a quote that this decoder has not seen whole. What it
+    /// has not seen is then empty in the quote, though it may not be at the venue.
+    pub fn lacks_base(&self) -> bool {
+        self.sink.lacks_base
+    }
+
     /// Starts on the same input again, or on a new connection. Listings and counts carry over;
     /// undecoded input and the state that deltas build on do not.
     pub fn restart(&mut self) {

@@ -49,6 +49,15 @@ impl Head {
     }
 }
 
+impl Format {
+    /// Why `frame` is not of this format, if it is more like another.
+    pub fn mismatch(self, frame: &[u8]) -> Option<Cause> {
+        let mut head = Head::default();
+        head.extend(frame);
+        head.mismatch(self).filter(|cause| matches!(cause, Cause::WrongFormat { .. }))
+    }
+}
+
 /// Fragments that are typical of a venue's frames, whatever their channel.
 #[rustfmt::skip]
 fn marks(venue: Venue) -> &'static [&'static str] {

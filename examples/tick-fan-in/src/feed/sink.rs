@@ -12,6 +12,8 @@ use crate::market::{MAX_NAME_BYTES, Quote, Tick, Trade};
 pub(super) struct Sink {
     pub listings: Listings,
     pub counters: Counters,
+    /// Whether the last message was a delta that left part of its quote unknown.
+    pub lacks_base: bool,
     ready: VecDeque<Tick>,
 }
 
@@ -20,6 +22,7 @@ impl Sink {
         Self {
             listings,
             counters,
+            lacks_base: false,
             ready: VecDeque::new(),
         }
     }
@@ -44,6 +47,7 @@ impl Sink {
         decode: impl FnOnce(&mut Self) -> Result<(), Reject>,
     ) -> Result<Outcome, FeedError> {
         let earlier = self.ready.len();
+        self.lacks_base = false;
         let outcome = match decode(self) {
             Ok(()) if self.ready.len() == earlier => Outcome::Skipped,
             Ok(()) if self.ready.range(earlier..).all(is_quote) => Outcome::Quote,

@@ -58,6 +58,7 @@ struct Item<'a> {
 
 pub(super) fn decode(frame: &str, out: &mut Output<'_>) -> Result<(), Reject> {
     json::for_each_object(frame, |frame: &Frame<'_>| {
+        out.is_delta = frame.kind.bare() != "snapshot";
         match frame
             .topic
             .bare()
@@ -82,12 +83,12 @@ impl<'a> Frame<'a> {
     }
 
     fn book(&self, item: &Item<'a>, out: &mut Output<'_>) -> Result<(), Reject> {
+        let change = if out.is_delta {
+            Best::apply
+        } else {
+            Best::replace
+        };
         out.update(self.origin(item), Channel::Book, |top| {
-            let change = if self.kind.bare() == "snapshot" {
-                Best::replace
-            } else {
-                Best::apply
-            };
             change(&mut top.bid, &item.bids)?;
             change(&mut top.ask, &item.asks)
         })

@@ -55,6 +55,7 @@ impl VenueFeed {
         let out = &mut Output {
             venue: self.venue.format().name(),
             received: frame.received.or(received),
+            is_delta: false,
             tops: &mut self.tops,
             sink,
         };
@@ -94,6 +95,8 @@ type SideFields<'a> = [Field<'a>; 2];
 struct Output<'a> {
     venue: &'static str,
     received: Option<UnixNanos>,
+    /// Whether the message builds on earlier ones.
+    is_delta: bool,
     tops: &'a mut Tops,
     sink: &'a mut Sink,
 }
@@ -144,6 +147,10 @@ impl Output<'_> {
         let (listing, stamp) = self.resolve(origin)?;
         let top = self.tops.edit(listing.id, channel);
         change(top)?;
+        if !self.is_delta {
+            top.mark_known();
+        }
+        self.sink.lacks_base |= !top.is_known();
         self.sink.quote(Quote {
             listing,
             bid: top.bid.level(),

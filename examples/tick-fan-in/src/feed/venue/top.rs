@@ -52,6 +52,15 @@ impl Top {
         self.bid.patch(bid)?;
         self.ask.patch(ask)
     }
+
+    /// After a snapshot, what was never sent is known to be empty.
+    pub fn mark_known(&mut self) {
+        (self.bid.is_known, self.ask.is_known) = ([true; 2], [true; 2]);
+    }
+
+    pub fn is_known(&self) -> bool {
+        [self.bid.is_known, self.ask.is_known] == [[true; 2]; 2]
+    }
 }
 
 /// One side. A delta may change the price or the size alone.
@@ -59,6 +68,8 @@ impl Top {
 pub(super) struct Best {
     price: Option<Decimal>,
     size: Option<Decimal>,
+    /// Whether the price and the size have been sent at all.
+    is_known: [bool; 2],
 }
 
 impl Best {
@@ -67,9 +78,10 @@ impl Best {
     }
 
     fn patch(&mut self, [price, size]: SideFields<'_>) -> Result<(), Reject> {
-        for (value, field) in [(&mut self.price, price), (&mut self.size, size)] {
+        let parts = [(&mut self.price, price), (&mut self.size, size)];
+        for ((value, field), is_known) in parts.into_iter().zip(&mut self.is_known) {
             if !field.is_absent() {
-                *value = field.decimal()?;
+                (*value, *is_known) = (field.decimal()?, true);
             }
         }
         Ok(())
@@ -78,7 +90,7 @@ impl Best {
     /// Becomes the level in `[[price, size]]`, or empty with that list.
     pub fn replace(&mut self, levels: &Levels<'_>) -> Result<(), Reject> {
         if !levels.is_absent() {
-            *self = Self::default();
+            (self.price, self.size) = (None, None);
         }
         self.apply(levels)
     }
@@ -99,9 +111,10 @@ impl Best {
                 *self = Self {
                     price: Some(price),
                     size: Some(size),
+                    is_known: [true; 2],
                 };
             } else if self.price == Some(price) {
-                *self = Self::default();
+                (self.price, self.size) = (None, None);
             }
         }
         Ok(())
