@@ -85,6 +85,7 @@ struct Contents {
     origin: Arc<Origin>,
     id: EntryId,
     deliveries: u64,
+    previous: Option<EntryId>,
     /// Names and values in turn, in the buffers in which they were read.
     parts: Vec<Value>,
 }
@@ -94,6 +95,7 @@ impl Entry {
         reply: Value,
         origin: &Arc<Origin>,
         deliveries: u64,
+        previous: Option<EntryId>,
     ) -> Result<Self, ParsingError> {
         let pair = reply.into_sequence().ok().map(<[Value; 2]>::try_from);
         let Some(Ok([id, Value::Array(parts)])) = pair else {
@@ -103,6 +105,7 @@ impl Entry {
             origin: origin.clone(),
             id: EntryId::from_redis_value(id)?,
             deliveries,
+            previous,
             parts,
         })))
     }
@@ -116,6 +119,13 @@ impl Entry {
     /// compare ids before letting one overwrite another's result.
     pub fn id(&self) -> EntryId {
         self.0.id
+    }
+
+    /// The entry of its stream that the group was given just before it, whichever member got that.
+    /// Only a source [with gap detection](super::StreamSource::with_gap_detection) knows, and only
+    /// at the first delivery.
+    pub fn previous(&self) -> Option<EntryId> {
+        self.0.previous
     }
 
     /// How often the group has been given it, counting this time.

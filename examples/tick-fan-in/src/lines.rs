@@ -1,5 +1,7 @@
 //! Splits pushed bytes into lines, wherever the chunks happen to end.
 
+use std::ops::Range;
+
 /// The longest line or frame that is read, in bytes.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 
@@ -17,6 +19,8 @@ pub(crate) struct Line<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct Lines {
     buffer: Vec<u8>,
+    /// The last line that was given out.
+    last: Range<usize>,
     /// Where the next line starts.
     start: usize,
     /// How many of its bytes are known to hold no line end.
@@ -54,6 +58,7 @@ impl Lines {
         self.start = self.buffer.len().min(end + 1);
         self.searched = 0;
         self.number += 1;
+        self.last = start..end;
         let bytes = if std::mem::take(&mut self.overflowed) {
             Err(TooLong)
         } else {
@@ -63,6 +68,11 @@ impl Lines {
             number: self.number,
             bytes,
         })
+    }
+
+    /// The line that [`next`](Self::next) has just given.
+    pub fn last(&self) -> &[u8] {
+        &self.buffer[self.last.clone()]
     }
 
     fn await_more(&mut self) {

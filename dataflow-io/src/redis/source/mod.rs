@@ -42,6 +42,7 @@ pub struct StreamSource {
     max_pending: Option<Duration>,
     dead_letters: Option<Arc<str>>,
     trims: bool,
+    detects_gaps: bool,
     creates_group: bool,
 }
 
@@ -66,6 +67,7 @@ impl Redis {
             max_pending: None,
             dead_letters: None,
             trims: false,
+            detects_gaps: false,
             creates_group: true,
         }
     }
@@ -109,6 +111,14 @@ impl StreamSource {
     /// Removes the entries that every group of their stream has settled.
     pub fn with_trimming(mut self) -> Self {
         self.trims = true;
+        self
+    }
+
+    /// Gives each new entry its [`previous`](Entry::previous), so that state built from a stream
+    /// can be dropped when another member has had an entry in between. Each read then takes three
+    /// round trips instead of one.
+    pub fn with_gap_detection(mut self) -> Self {
+        self.detects_gaps = true;
         self
     }
 

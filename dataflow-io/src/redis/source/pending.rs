@@ -98,7 +98,7 @@ impl Pending {
         let (origin, id) = (&member.shards[self.at.shard], self.at.id);
         let fetch = cmd("XRANGE").arg((&*origin.stream, id, id)).take();
         let found = link.query::<Vec<Value>>(fetch).await?.pop();
-        let entry = found.map(|reply| Entry::parse(reply, origin, self.deliveries));
+        let entry = found.map(|reply| Entry::parse(reply, origin, self.deliveries, None));
         let entry = entry.transpose()?;
         let letter = entry.map(|entry| letter(&entry, &self.owner, error, self.deliveries));
         let bury = BURY

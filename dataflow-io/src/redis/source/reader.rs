@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use redis::{Value, cmd, pipe};
+use redis::{Cmd, Value, cmd, pipe};
 use tokio::time::Instant;
 
 use super::audit::Auditor;
@@ -11,6 +11,7 @@ use super::member::{Member, PAGE};
 use super::recovery::Recovery;
 use crate::redis::error::Result;
 use crate::redis::link::{BLOCK, Link, millis, parse};
+use crate::redis::script::READ;
 use crate::redis::{Entry, EntryId};
 
 /// A read hides from an audit the entries that it skips, so one goes ahead of each. But a reader
@@ -56,7 +57,7 @@ impl<'a> Reader<'a> {
             if !self.ready.is_empty() {
                 let turn: Vec<_> = self.ready.drain(..wanted.min(self.ready.len())).collect();
                 self.read(&turn, wanted, None).await?;
-            } else if wanted >= all.len() {
+            } else if wanted >= all.len() && !self.member.settings.detects_gaps {
                 self.read(&all, wanted, Some(BLOCK)).await?;
             } else {
                 self.find_ready().await?;
@@ -77,16 +78,7 @@ impl<'a> Reader<'a> {
             commands.add_command(Auditor::command(member));
             self.audit_due = now + AUDIT_WHEN_CAUGHT_UP;
         }
-        commands
-            .cmd("XREADGROUP")
-            .arg(("GROUP", &member.settings.group, &member.name))
-            .arg(("COUNT", count))
-            .arg(block.map(|time| ("BLOCK", millis(time))))
-            .arg("STREAMS");
-        for &shard in shards {
-            commands.arg(&*member.shards[shard].stream);
-        }
-        commands.arg(vec![">"; shards.len()]);
+        commands.add_command(self.command(shards, count, block));
         // Never sent again: if its reply is lost, those entries come before any newer ones.
         let Some(replies) = self.link.attempt(&commands).await? else {
             return Ok(());
@@ -94,6 +86,11 @@ impl<'a> Reader<'a> {
         let mut replies = replies.into_iter();
         if audits {
             self.auditor.review(member, replies.next())?;
+        }
+        let mut cursors: Vec<EntryId> = Vec::new();
+        if member.settings.detects_gaps {
+            replies = list(replies.next()).into_iter();
+            cursors = parse(replies.next())?;
         }
         for (shard, entries) in self.by_shard(replies.next())? {
             if entries.len() == count {
@@ -103,11 +100,31 @@ impl<'a> Reader<'a> {
                     self.ready.push_back(shard);
                 }
             }
-            let entry = |reply| Entry::parse(reply, &member.shards[shard], 1);
+            let mut cursors = shards.iter().zip(&cursors);
+            let mut previous = cursors.find(|it| *it.0 == shard).map(|it| *it.1);
+            let entry = |reply| {
+                let entry = Entry::parse(reply, &member.shards[shard], 1, previous);
+                entry.inspect(|entry| previous = previous.and(Some(entry.id())))
+            };
             let entries: Result<_, _> = entries.into_iter().map(entry).collect();
             member.deliver(shard, entries?);
         }
         Ok(())
+    }
+
+    fn command(&self, shards: &[usize], count: usize, block: Option<Duration>) -> Cmd {
+        let Member { settings, name, .. } = self.member;
+        let streams = Vec::from_iter(shards.iter().map(|&shard| &*settings.streams[shard]));
+        if settings.detects_gaps {
+            return READ.on(&streams).arg((&settings.group, name, count)).take();
+        }
+        cmd("XREADGROUP")
+            .arg(("GROUP", &settings.group, name))
+            .arg(("COUNT", count))
+            .arg(block.map(|time| ("BLOCK", millis(time))))
+            .arg(("STREAMS", streams))
+            .arg(vec![">"; shards.len()])
+            .take()
     }
 
     /// Waits for new entries in any stream, and takes none.

@@ -155,7 +155,7 @@ impl<'a> Recovery<'a> {
         {
             match reply {
                 Value::Int(deleted) => lost += deleted.unsigned_abs(),
-                reply => entries.push(Entry::parse(reply, origin, entry.deliveries + 1)?),
+                reply => entries.push(Entry::parse(reply, origin, entry.deliveries + 1, None)?),
             }
         }
         self.member.count_lost(shard, lost);

@@ -26,6 +26,15 @@ pub struct Decoder {
     head: Option<Head>,
 }
 
+/// A line of a feed, with what it holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    /// The line without its end. Empty for DBN.
+    pub bytes: Vec<u8>,
+    /// At least one.
+    pub ticks: Vec<Tick>,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Open,
@@ -109,6 +118,24 @@ impl Decoder {
                 last => return self.finish(last.err()).map_or(Ok(None), Err),
             }
         }
+    }
+
+    /// Like [`next_tick`](Self::next_tick), but gives a whole line that has any.
+    ///
+    /// # Errors
+    ///
+    /// As there.
+    pub fn next_frame(&mut self) -> Result<Option<Frame>, FeedError> {
+        let Some(first) = self.next_tick()? else {
+            return Ok(None);
+        };
+        let rest = std::iter::from_fn(|| self.sink.pop());
+        let ticks = [first].into_iter().chain(rest).collect();
+        let bytes = match &self.reader {
+            Reader::Text(lines, _) => lines.last().to_vec(),
+            Reader::Dbn(_) => Vec::new(),
+        };
+        Ok(Some(Frame { bytes, ticks }))
     }
 
     /// Decodes one whole message, as a socket or a broker delivers it, and counts it. Its ticks

@@ -50,11 +50,11 @@ impl Head {
 }
 
 impl Format {
-    /// Why `frame` is not of this format, if it is more like another.
-    pub fn mismatch(self, frame: &[u8]) -> Option<Cause> {
+    /// The format that `frame` looks more like than this one, if any.
+    pub fn rival(self, frame: &[u8]) -> Option<Self> {
         let mut head = Head::default();
         head.extend(frame);
-        head.mismatch(self).filter(|cause| matches!(cause, Cause::WrongFormat { .. }))
+        head.resemblance(self).filter(|&likely| likely != self)
     }
 }
 

@@ -33,6 +33,11 @@ impl Format {
         }
     }
 
+    /// Whether a frame can make sense only after those before it.
+    pub fn has_deltas(self) -> bool {
+        self == Self::Bybit
+    }
+
     /// The venue, if this is a format of JSON frames.
     pub fn venue(self) -> Option<Venue> {
         Venue::ALL.into_iter().find(|venue| venue.format() == self)

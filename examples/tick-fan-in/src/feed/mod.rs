@@ -32,7 +32,7 @@ mod spec;
 mod venue;
 
 pub use counts::{Counters, Counts, MAX_SAMPLES, Malformed, Outcome};
-pub use decoder::Decoder;
+pub use decoder::{Decoder, Frame};
 pub use error::{Cause, FeedError};
 pub use format::{Format, Venue};
 pub use options::{DEFAULT_MAX_LISTINGS, Options};

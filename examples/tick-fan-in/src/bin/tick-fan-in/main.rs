@@ -1,11 +1,14 @@
-//! The `tick-fan-in` command. Its subcommands differ only in what they feed to
-//! [`tick_fan_in::graph`] and in what they report.
+//! The `tick-fan-in` command. Apart from the two for brokers, its subcommands differ only in what
+//! they feed to [`tick_fan_in::graph`] and in what they report.
 
+mod broker;
 mod console;
 mod frames;
 mod http;
 mod live;
 mod plan;
+mod publish;
+mod reference;
 mod replay;
 mod report;
 mod serve;
@@ -14,6 +17,7 @@ mod spike;
 mod supervise;
 mod throttle;
 mod values;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -47,6 +51,10 @@ enum Command {
     Live(Box<live::Options>),
     /// Take frames over HTTP, and publish the book
     Serve(Box<serve::Options>),
+    /// Load a recording into a Kafka topic or Redis streams, keyed by symbol
+    Publish(Box<publish::Options>),
+    /// Join a consumer group, and turn its frames into quotes, at least once
+    Worker(Box<worker::Options>),
     /// Print the graph's worst case and its diagram, without running it
     Plan(plan::Options),
 }
@@ -55,6 +63,12 @@ enum Command {
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 struct Usage(String);
+
+impl Usage {
+    fn of(cause: impl ToString) -> Self {
+        Self(cause.to_string())
+    }
+}
 
 fn main() -> ExitCode {
     console::show_warnings();
@@ -77,6 +91,8 @@ fn run(cli: Cli) -> Result<()> {
         Command::Replay(options) => runtime.block_on(replay::run(&options, style)),
         Command::Live(options) => runtime.block_on(live::run(&options, style)),
         Command::Serve(options) => runtime.block_on(serve::run(&options, style)),
+        Command::Publish(options) => runtime.block_on(publish::run(&options, style)),
+        Command::Worker(options) => runtime.block_on(worker::run(&options, style)),
         Command::Plan(options) => plan::run(&options, style),
     };
     // A read of standard input cannot be interrupted, and dropping the runtime would wait for it.

@@ -3,10 +3,9 @@
 mod pacing;
 mod recording;
 
-use std::num::NonZeroU32;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::value_parser;
 use dataflow_ops::Monitor;
 use indicatif::ProgressBar;
@@ -14,10 +13,7 @@ use tick_fan_in::book::Book;
 use tick_fan_in::feed::{DEFAULT_MAX_LISTINGS, Decoder, FeedSpec};
 use tick_fan_in::graph::LATEST;
 
-use self::pacing::Speed;
-pub use self::recording::PlayError;
-use self::recording::{Playback, Recording};
-use crate::Usage;
+pub use self::recording::{PlayError, Playing, Recording};
 use crate::console::{self, Style, count};
 use crate::session::{self, Session, distinct_names};
 use crate::supervise::Supervision;
@@ -30,12 +26,8 @@ pub struct Options {
     /// A PATH of - is standard input, and .gz and .zst files are unpacked.
     #[arg(value_name = "FEED", required = true)]
     feeds: Vec<FeedSpec>,
-    /// Play at N times the recorded pace [default: flat out]
-    #[arg(long, value_name = "N")]
-    speed: Option<Speed>,
-    /// Play each feed N times
-    #[arg(long, value_name = "N", default_value = "1")]
-    repeat: NonZeroU32,
+    #[command(flatten)]
+    playing: Playing,
     /// The most symbols that one feed may have
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_LISTINGS)]
     #[arg(value_parser = value_parser!(u32).range(1..), help_heading = "Reading")]
@@ -51,8 +43,9 @@ pub async fn run(options: &Options, style: Style) -> Result<()> {
     options.session.check_paths(paths)?;
     let recordings = open_feeds(options)?;
     let counters: Vec<_> = recordings.iter().map(|it| it.decoder.counters()).collect();
-    let playback = playback(&recordings, options);
-    let feeds = recordings.into_iter().map(|it| it.play(playback.clone()));
+    let playback = options.playing.playback(&recordings);
+    let play = |it: Recording| it.play(playback.clone(), Decoder::next_tick, |tick| tick);
+    let feeds = recordings.into_iter().map(play);
     let (session, graph) = Session::build(&options.session, feeds, Book::default())?;
 
     let bar = playback.progress;
@@ -70,34 +63,13 @@ pub async fn run(options: &Options, style: Style) -> Result<()> {
 fn open_feeds(options: &Options) -> Result<Vec<Recording>> {
     let reading = options.session.reading(options.max_listings)?;
     let open = |((spec, name), index): ((&FeedSpec, String), u32)| {
-        let source = spec.open()?;
-        ensure!(
-            options.repeat.get() == 1 || source.progress().total().is_some(),
-            Usage(format!(
-                "--repeat needs files: {name} can be read only once"
-            ))
-        );
-        Ok(Recording {
-            spec: spec.clone(),
-            source,
-            decoder: Decoder::new(spec.format, index, name, reading.clone()),
-        })
+        let decoder = Decoder::new(spec.format, index, name, reading.clone());
+        Recording::open(spec, decoder, &options.playing)
     };
     let feeds = options.feeds.iter();
     let names = |feed: &FeedSpec| (feed.name(), feed.path.display().to_string());
     let names = distinct_names(feeds.clone().map(names));
     feeds.zip(names).zip(0..).map(open).collect()
-}
-
-fn playback(recordings: &[Recording], options: &Options) -> Playback {
-    let sizes = recordings.iter().map(|it| it.source.progress().total());
-    let passes = options.repeat.get().into();
-    let bytes = sizes.sum::<Option<u64>>();
-    Playback {
-        passes: options.repeat,
-        speed: options.speed,
-        progress: console::progress_bar(bytes.map(|bytes| bytes.saturating_mul(passes))),
-    }
 }
 
 async fn show_progress(monitor: &Monitor, bar: &ProgressBar) {

@@ -30,9 +30,18 @@ pub struct Report {
 
 #[derive(Serialize)]
 pub struct Feed {
-    name: Arc<str>,
+    pub name: Arc<str>,
     #[serde(flatten)]
-    counts: Counts,
+    pub counts: Counts,
+}
+
+impl Feed {
+    pub fn of(counters: &Counters) -> Self {
+        Self {
+            name: counters.feed().clone(),
+            counts: counters.counts(),
+        }
+    }
 }
 
 /// How many of the book's entries have base prices, and why the rest have none.
@@ -62,15 +71,11 @@ impl Report {
         book: &Book,
         pricer: &Pricer,
     ) -> Self {
-        let feed = |counters: &Counters| Feed {
-            name: counters.feed().clone(),
-            counts: counters.counts(),
-        };
         let book = book.entries();
         Self {
             ending,
             seconds: elapsed.as_secs_f64(),
-            feeds: feeds.iter().map(feed).collect(),
+            feeds: feeds.iter().map(Feed::of).collect(),
             edges: ledger.edges,
             hubs: ledger.hubs,
             fx: Fx::new(&book, pricer),

@@ -34,13 +34,17 @@ impl Report {
     pub fn summary(&self) -> String {
         let quotes = count(self.feeds.iter().map(|feed| feed.counts.quotes).sum());
         let trades = count(self.feeds.iter().map(|feed| feed.counts.trades).sum());
-        let ending = match self.ending {
-            Ending::Completed => "",
-            Ending::Drained => ", then drained on Ctrl-C",
-            Ending::Cancelled => ", then cancelled",
-        };
-        let seconds = self.seconds;
+        let (seconds, ending) = (self.seconds, after(self.ending));
         format!("Read {quotes} quotes and {trades} trades in {seconds:.3} s{ending}.")
+    }
+}
+
+/// The end of a sentence about a run.
+pub fn after(ending: Ending) -> &'static str {
+    match ending {
+        Ending::Completed => "",
+        Ending::Drained => ", then drained on Ctrl-C",
+        Ending::Cancelled => ", then cancelled",
     }
 }
 
@@ -85,7 +89,7 @@ fn book(entries: &[Entry], base: Currency) -> String {
     table(columns, entries.iter().map(row))
 }
 
-fn feeds(feeds: &[Feed]) -> String {
+pub fn feeds(feeds: &[Feed]) -> String {
     let columns = [
         Text("feed"),
         Number("quotes"),

@@ -1,17 +1,11 @@
 //! Opens what the command line names, and refuses what would lose data.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use dataflow_ops::{BoxError, Refreshed};
 use same_file::Handle;
 use tick_fan_in::feed;
-use tick_fan_in::fx::{Conversion, Pricer, Rates};
-use tick_fan_in::market::Instruments;
 use tick_fan_in::record::JsonLines;
-use tokio::task::spawn_blocking;
 
 use super::Options;
 use crate::Usage;
@@ -21,7 +15,7 @@ const STANDARD_STREAM: &str = "-";
 impl Options {
     /// Looks at the paths alone, its own and those of `feeds`, before anything is read or emptied.
     pub fn check_paths<'a>(&'a self, feeds: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-        let tables = self.fx.iter().chain(&self.instruments);
+        let tables = self.reference.paths();
         let inputs: Vec<_> = feeds.into_iter().chain(tables).collect();
         let from_stdin = inputs.iter().filter(|path| **path == STANDARD_STREAM);
         ensure!(
@@ -43,37 +37,10 @@ impl Options {
 
     /// What the decoders need.
     pub fn reading(&self, max_listings: u32) -> Result<feed::Options> {
-        let instruments = self.instruments.as_ref().map(Instruments::load);
         Ok(feed::Options {
             symbol: self.symbol.clone(),
-            instruments: Arc::new(instruments.transpose()?.unwrap_or_default()),
-            notation: self.notation,
-            max_listings,
+            ..self.reference.reading(max_listings)?
         })
-    }
-
-    pub(super) fn pricer(&self) -> Result<Pricer> {
-        let rates = self.fx.as_ref().map(|path| self.load_rates(path));
-        Ok(Pricer {
-            conversion: Conversion::new(self.base, self.fx_date),
-            rates: rates.transpose()?,
-        })
-    }
-
-    /// Reads the file now, and again on the blocking pool for as long as the rates are in use.
-    fn load_rates(&self, path: &Path) -> Result<Refreshed<Rates>> {
-        let (path, notation) = (path.to_owned(), self.notation);
-        let initial = Rates::load(&path, notation)?;
-        // A pipe has nothing more to give.
-        let period = if path.is_file() {
-            self.fx_refresh
-        } else {
-            Duration::MAX
-        };
-        Ok(Refreshed::spawn(initial, period, move || {
-            let path = path.clone();
-            async move { Ok::<_, BoxError>(spawn_blocking(move || Rates::load(path, notation)).await??) }
-        }))
     }
 
     /// The files for quotes and for trades.

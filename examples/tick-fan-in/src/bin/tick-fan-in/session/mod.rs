@@ -41,7 +41,7 @@ impl Session {
     where
         Feed: Publisher<Item = Tick, Receipt = ()> + Send + 'static,
     {
-        let pricer = options.pricer()?;
+        let pricer = options.reference.pricer()?;
         let [quotes_out, trades_out] = options.create_outputs()?;
         let setup = Setup {
             delivery: Delivery::lossless_if(options.lossless),
@@ -62,13 +62,19 @@ impl Session {
     /// Gives the warnings about `feeds`, and then the report or the failure.
     pub fn conclude(self, end: Result<(Ending, Snapshot)>, feeds: &[Counters]) -> Result<Report> {
         let elapsed = self.started.elapsed();
-        feeds.iter().for_each(warn_of_malformed);
-        let end = end.map_err(without_stage)?;
-        feeds.iter().for_each(warn_of_silence);
+        let end = conclude(end, feeds)?;
         let report = Report::new(end, elapsed, feeds, &self.book, &self.pricer);
         warn_of_lookalikes(report.book.iter().map(|entry| &*entry.quote().listing));
         Ok(report)
     }
+}
+
+/// Gives the warnings about `feeds`, and then how their run ended.
+pub fn conclude<End>(end: Result<End>, feeds: &[Counters]) -> Result<End> {
+    feeds.iter().for_each(warn_of_malformed);
+    let end = end.map_err(without_stage)?;
+    feeds.iter().for_each(warn_of_silence);
+    Ok(end)
 }
 
 /// Each feed has a short name and a long one. Where two short ones are alike it gets the long one,

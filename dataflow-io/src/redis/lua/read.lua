@@ -1,0 +1,8 @@
+-- Reads up to ARGV[3] new entries of each stream, for the consumer ARGV[2] of the group ARGV[1].
+-- Gives where the group stood on each, and then the entries.
+local cursors, read = {}, {'XREADGROUP', 'GROUP', ARGV[1], ARGV[2], 'COUNT', ARGV[3], 'STREAMS'}
+for i, key in ipairs(KEYS) do
+  cursors[i] = group_of(key, ARGV[1])['last-delivered-id']
+  read[7 + i], read[7 + #KEYS + i] = key, '>'
+end
+return {cursors, redis.call(unpack(read))}
