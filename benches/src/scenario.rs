@@ -24,6 +24,8 @@ pub enum Measure {
     Throughput,
     /// This quantile of the items' delays, in microseconds.
     Latency(f64),
+    /// The percentage of delivered items that were out of date.
+    Superseded,
 }
 
 /// What one run computed, and for how long each item was under way if that was recorded.
@@ -31,6 +33,8 @@ pub enum Measure {
 pub struct Computed {
     pub checksum: u64,
     pub delays: Vec<Duration>,
+    /// How many of those items were out of date when they arrived.
+    pub superseded: usize,
     /// How long the part that is scored took, if that is not the whole run.
     pub took: Option<Duration>,
 }
@@ -164,7 +168,7 @@ impl Scenario {
                         found: computed.checksum,
                     });
                 }
-                scores.push(self.score(took, &computed.delays));
+                scores.push(self.score(took, &computed));
             }
         }
         let mut medians = scores.into_iter().map(|scores| quantile(scores, 0.5));
@@ -177,7 +181,7 @@ impl Scenario {
             .collect();
         let ratio = |peer: f64| match self.measure {
             Measure::Throughput => ours / peer,
-            Measure::Latency(_) => peer / ours,
+            Measure::Latency(_) | Measure::Superseded => peer / ours,
         };
         peers.sort_by(|a, b| ratio(a.1).total_cmp(&ratio(b.1)));
         let (peer_name, peer) = peers[0].clone();
@@ -187,19 +191,21 @@ impl Scenario {
             peer,
             peer_name,
             ratio: ratio(peer),
-            unit: if self.measure == Measure::Throughput {
-                "M/s"
-            } else {
-                "us"
+            unit: match self.measure {
+                Measure::Throughput => "M/s",
+                Measure::Latency(_) => "us",
+                Measure::Superseded => "%",
             },
             peers,
         })
     }
 
-    fn score(&self, took: Duration, delays: &[Duration]) -> f64 {
+    fn score(&self, took: Duration, computed: &Computed) -> f64 {
+        let delays = &computed.delays;
         let micros = |time: &Duration| time.as_secs_f64() * 1e6;
         match self.measure {
             Measure::Throughput => self.items as f64 / micros(&took),
+            Measure::Superseded => 100.0 * computed.superseded as f64 / delays.len() as f64,
             Measure::Latency(_) if delays.len() < 2 => f64::NAN,
             Measure::Latency(q) => {
                 // Starting and ending are no part of a hop, and would be most of a short run's tail.

@@ -82,8 +82,8 @@ fn print(result: &Comparison, every_peer: bool) {
         unit,
         peers,
     } = result;
-    println!("{scenario:<32}{ratio:>7.2}x{ours:>10.2} {unit:<3} against{peer:>9.2}  {peer_name}");
+    println!("{scenario:<32}{ratio:>7.2}x{ours:>10.3} {unit:<3} against{peer:>10.3}  {peer_name}");
     for (name, score) in peers.iter().skip(1).filter(|_| every_peer) {
-        println!("{score:>71.2}  {name}");
+        println!("{score:>72.3}  {name}");
     }
 }

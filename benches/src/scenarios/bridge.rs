@@ -36,7 +36,7 @@ fn scenario(name: &str, call: Call, window: usize, items: u64) -> Scenario {
     throughput(name, items, ours, peers)
 }
 
-fn compute_for_10_us(tick: Tick) -> Tick {
+pub fn compute_for_10_us(tick: Tick) -> Tick {
     let start = Instant::now();
     while start.elapsed() < Duration::from_micros(10) {}
     tick

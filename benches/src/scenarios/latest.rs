@@ -84,14 +84,17 @@ async fn ours(keys: Keys, feed: Feed, items: u64) -> u64 {
 pub trait Table: Default + Send + Sync + 'static {
     /// Stores `tick`, and says whether nothing was pending before.
     fn put(&self, tick: Tick) -> bool;
-    /// Takes all that is pending, which is faster than one at a time, though less fresh.
-    fn drain(&self, into: &mut Vec<Tick>);
+    /// Takes what is pending, and says whether it left any. All at once is faster than one at a
+    /// time, though less fresh.
+    fn drain(&self, into: &mut Vec<Tick>) -> bool;
 }
 
 #[derive(Default)]
-pub struct Locked(Mutex<(HashMap<u64, Tick>, VecDeque<u64>)>);
+pub struct Locked<const AT_ONCE: usize = { usize::MAX }>(
+    Mutex<(HashMap<u64, Tick>, VecDeque<u64>)>,
+);
 
-impl Table for Locked {
+impl<const AT_ONCE: usize> Table for Locked<AT_ONCE> {
     #[inline]
     fn put(&self, tick: Tick) -> bool {
         let (table, pending) = &mut *self.0.lock();
@@ -102,9 +105,11 @@ impl Table for Locked {
         is_new && pending.len() == 1
     }
 
-    fn drain(&self, into: &mut Vec<Tick>) {
+    fn drain(&self, into: &mut Vec<Tick>) -> bool {
         let (table, pending) = &mut *self.0.lock();
-        into.extend(pending.drain(..).filter_map(|key| table.remove(&key)));
+        let keys = pending.drain(..pending.len().min(AT_ONCE));
+        into.extend(keys.filter_map(|key| table.remove(&key)));
+        !pending.is_empty()
     }
 }
 
@@ -121,9 +126,10 @@ impl Table for Sharded {
         }
     }
 
-    fn drain(&self, into: &mut Vec<Tick>) {
+    fn drain(&self, into: &mut Vec<Tick>) -> bool {
         let pending = std::mem::take(&mut *self.1.lock());
         into.extend(pending.iter().filter_map(|key| Some(self.0.remove(key)?.1)));
+        false
     }
 }
 
@@ -151,12 +157,13 @@ impl<T: Table> ByHand<T> {
     pub async fn fold<A>(&self, mut state: A, mut apply: impl FnMut(A, Tick) -> A) -> A {
         let mut batch = Vec::new();
         loop {
-            self.changed.notified().await;
             let was_done = self.done.load(Ordering::Acquire);
-            self.table.drain(&mut batch);
+            let has_more = self.table.drain(&mut batch);
             state = batch.drain(..).fold(state, &mut apply);
-            if was_done {
-                return state;
+            match has_more {
+                true => {}
+                false if was_done => return state,
+                false => self.changed.notified().await,
             }
         }
     }

@@ -5,6 +5,7 @@ mod datum;
 mod edges;
 mod end_to_end;
 mod ends;
+mod freshness;
 mod fused;
 mod hub;
 mod kafka;
@@ -41,6 +42,7 @@ pub fn all() -> Vec<Scenario> {
     ];
     let groups = [
         headline,
+        freshness::all(),
         hub::all().into(),
         vec![kafka::batched(), kafka::plain(), redis::redis()],
         ends::all(),

@@ -17,6 +17,8 @@ use super::{ErrorCode, Kafka, KafkaError};
 const ATTEMPT: Duration = Duration::from_secs(1);
 /// The rest between two attempts, in which the client's events are served.
 const REST: Duration = Duration::from_millis(50);
+/// An outage fails every attempt to connect, and is warned of only so often.
+const REPEAT_AFTER: Duration = Duration::from_secs(10);
 
 /// Runs `work` on a thread that nothing joins, so that no runtime waits for a broker to shut down.
 pub(super) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), KafkaError> {
@@ -36,6 +38,7 @@ pub(super) fn panicked() -> KafkaError {
 #[derive(Default)]
 pub(super) struct Log {
     last_error: Mutex<Option<(ErrorCode, String)>>,
+    last_warning: Mutex<Option<(ErrorCode, Instant)>>,
 }
 
 impl Log {
@@ -50,12 +53,23 @@ impl Log {
         }
         error
     }
+
+    fn is_news(&self, code: ErrorCode) -> bool {
+        let mut last = self.last_warning.lock();
+        let is_news = last.is_none_or(|(last, at)| last != code || at.elapsed() >= REPEAT_AFTER);
+        if is_news {
+            *last = Some((code, Instant::now()));
+        }
+        is_news
+    }
 }
 
 impl ClientContext for Log {
     fn log(&self, level: Level, facility: &str, message: &str) {
         match level {
             Level::Debug => tracing::debug!(facility, "{message}"),
+            // Each of these comes as an error too.
+            _ if facility == "FAIL" => tracing::debug!(facility, "{message}"),
             Level::Info | Level::Notice => tracing::info!(facility, "{message}"),
             _ => tracing::warn!(facility, "{message}"),
         }
@@ -65,7 +79,9 @@ impl ClientContext for Log {
         // That one only sums up the others, which say why.
         let code = error.rdkafka_error_code();
         if let Some(code) = code.filter(|&code| code != ErrorCode::AllBrokersDown) {
-            tracing::warn!(?code, "{reason}");
+            if self.is_news(code) {
+                tracing::warn!(?code, "{reason}");
+            }
             *self.last_error.lock() = Some((code, reason.to_owned()));
         }
     }

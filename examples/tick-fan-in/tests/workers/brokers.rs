@@ -59,7 +59,7 @@ pub struct Streams {
 
 impl Streams {
     pub fn new(shards: usize) -> Self {
-        let server = Redis::start(&["--appendonly", "yes"]);
+        let server = Redis::start(&["--appendonly", "yes", "--appendfsync", "always"]);
         let read = HashMap::new();
         Self {
             server,
