@@ -92,8 +92,8 @@ async fn ours(items: u64) -> u64 {
     let running = graph::build((0..FEEDS).map(feed), book.clone(), setup).run();
     let outcome = running.expect("the graph starts").wait().await;
     outcome.expect("the graph completes");
-    checksum(book.entries().into_iter().filter_map(|priced| {
-        let quote = priced.entry.quote;
+    checksum(book.entries().into_iter().filter_map(|entry| {
+        let quote = entry.quote();
         let (bid, ask) = (quote.bid?, quote.ask?);
         Some((
             [bid.price, bid.size?, ask.price, ask.size?],

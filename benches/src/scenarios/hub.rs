@@ -147,7 +147,7 @@ impl From<Screen> for Computed {
         Self {
             checksum: screen.rows.into_iter().fold(0, u64::wrapping_add),
             delays: screen.ages,
-            took: None,
+            ..Self::default()
         }
     }
 }
