@@ -35,7 +35,9 @@ impl Mappings {
     }
 
     pub fn read_record(&mut self, record: RecordRef<'_>) -> Result<(), Reject> {
-        (self.from_records.on_record(record)).map_err(Reject::malformed)?;
+        // Its own error lists every byte of the symbol.
+        let unreadable = |_| Reject::malformed("the mapped symbol is not terminated UTF-8 text");
+        self.from_records.on_record(record).map_err(unreadable)?;
         if self.from_records.len() > self.max_from_records as usize {
             return Err(Cause::TooManyListings(self.max_from_records).into());
         }

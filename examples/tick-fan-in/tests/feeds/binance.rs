@@ -119,3 +119,12 @@ fn a_quote_with_a_missing_or_bad_part_is_malformed() {
         assert_eq!(run.samples[0].reason, reason);
     }
 }
+
+#[test]
+fn a_wrapper_that_is_not_json_is_malformed_on_every_path() {
+    let trade = r#"{"e":"trade","s":"ETHEUR","p":"1","q":"1"}"#;
+    let [quote, trade] =
+        [BOOK_TICKER, trade].map(|it| format!("{{\"stream\":\"a\tb\",\"data\":{it}}}"));
+    let run = read_lines(Binance, &[&quote, &trade, BOOK_TICKER]);
+    assert_eq!(run.tally(), [1, 0, 0, 2]);
+}

@@ -269,3 +269,19 @@ fn mappings_in_records_are_bounded_as_listings_are() {
         "feed:4: it has more than 2 symbols",
     );
 }
+
+#[test]
+fn a_mapping_to_bytes_that_are_not_text_is_malformed() {
+    let raw = SType::RawSymbol;
+    let mut mapping = SymbolMappingMsg::new(77, TIME, raw, "A", raw, "A", 0, 0).unwrap();
+    mapping.stype_out_symbol[0] = 0xCA_u8 as _;
+    let run = read(
+        Dbn,
+        encode(None, false, &[(&mapping).into(), (&mbp1(1, b'A')).into()]),
+    );
+    assert_eq!(run.summary(), ["77 -0.25@3 -"]);
+    assert_eq!(
+        run.samples[0].reason,
+        "the mapped symbol is not terminated UTF-8 text"
+    );
+}

@@ -63,7 +63,8 @@ pub(super) fn decode(frame: &str, out: &mut Output<'_>) -> Result<(), Reject> {
 /// The event in `{"stream":"NAME","data":{...}}`, if nothing else is in there.
 fn strip_wrapper(frame: &str) -> Option<&str> {
     let named = frame.strip_prefix(r#"{"stream":""#)?;
-    let unnamed = &named[memchr::memchr2(b'"', b'\\', named.as_bytes())?..];
+    let is_special = |byte| matches!(byte, b'"' | b'\\' | ..b' ');
+    let unnamed = &named[named.bytes().position(is_special)?..];
     let event = unnamed.strip_prefix(r#"","data":"#)?.strip_suffix('}')?;
     // Its first closing brace must be its last byte, or the wrapper may go on after the event.
     let is_flat = memchr::memchr(b'}', event.as_bytes())? == event.len() - 1;
