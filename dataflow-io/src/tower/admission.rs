@@ -4,12 +4,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use dataflow_ops::overload::{Pressure, Priority, RateLimiter, Shedding};
 use dataflow_ops::resilience::Limiter;
+use dataflow_ops::{Reason, Stage};
 use http::Response;
 use http::request::Parts;
+use parking_lot::Mutex;
 
 use super::gate::{ConcurrencyGate, RateGate, ShedGate};
 use super::layer::AdmitLayer;
-use super::rejection::{Rejection, Rejections, Table};
+use super::rejection::{Cause, Rejection, Rejections, Table};
 
 /// Makes the layers that guard a server, and counts what they reject. Its clones share the counts.
 ///
@@ -29,8 +31,12 @@ pub struct Admission(Arc<Shared<Classify>>);
 
 type Classify = dyn Fn(&Parts) -> Priority + Send + Sync;
 
+type Lines = [Stage; Priority::ALL.len()];
+
 struct Shared<F: ?Sized> {
     rejected: Table<AtomicU64>,
+    /// A graph's line for each priority.
+    ledger: Mutex<Option<Lines>>,
     classify: F,
 }
 
@@ -43,8 +49,11 @@ impl Admission {
 
     /// `classify` gives a request's priority.
     pub fn by_priority(classify: impl Fn(&Parts) -> Priority + Send + Sync + 'static) -> Self {
-        let rejected = Table::default();
-        Self(Arc::new(Shared { rejected, classify }))
+        Self(Arc::new(Shared {
+            rejected: Table::default(),
+            ledger: Mutex::default(),
+            classify,
+        }))
     }
 
     /// Takes a token from `limiter` for each request. With none to take it answers 429, and
@@ -90,7 +99,16 @@ impl Admission {
         B: From<&'static str>,
     {
         self.0.rejected[rejection.cause as usize][priority as usize].fetch_add(1, Relaxed);
+        if let Cause::Shed | Cause::ConcurrencyLimit = rejection.cause
+            && let Some(lines) = &*self.0.ledger.lock()
+        {
+            lines[priority as usize].count(Reason::Shed, 1);
+        }
         rejection.into_response()
+    }
+
+    pub(super) fn report_to(&self, lines: Lines) {
+        *self.0.ledger.lock() = Some(lines);
     }
 
     /// What has been rejected so far.

@@ -12,6 +12,7 @@
 mod admission;
 mod gate;
 mod layer;
+mod ledger;
 #[cfg(feature = "prometheus")]
 mod metrics;
 mod rejection;
@@ -20,5 +21,6 @@ mod stage;
 pub use admission::Admission;
 pub use gate::{ConcurrencyGate, Gate, RateGate, ShedGate};
 pub use layer::{Admit, AdmitLayer, Answer};
+pub use ledger::Admitted;
 pub use rejection::{Cause, Rejection, Rejections};
 pub use stage::{CallService, Requests, TowerExt};

@@ -9,10 +9,12 @@ use dataflow_ops::prelude::*;
 use dataflow_ops::{Accept, BoxError, Demand, Input, Node, NodeId, Plan, Progress, Scope, Stage};
 use tower::Service;
 
+use super::{Admission, Admitted};
+
 /// See [`call_service`](TowerExt::call_service). `F` is the service's future.
 pub type CallService<P, S, F> = MapAsync<Requests<P, S>, fn(F) -> F>;
 
-/// The operator that puts a tower [`Service`] in a stream.
+/// Operators that join a stream to tower.
 pub trait TowerExt: Publisher + Sized {
     /// Calls `service` with each item, with at most `limit` calls in flight. Its `poll_ready` is
     /// the demand: an item stays upstream, and so stays fresh in a conflating edge, until the
@@ -52,6 +54,28 @@ pub trait TowerExt: Publisher + Sized {
         };
         let calls = requests.map_async(limit, identity as fn(_) -> _);
         calls.named("call_service")
+    }
+
+    /// Passes every item on, and puts the requests that `admission` sheds or finds no permit for in
+    /// this graph's ledger, so that its dashboard and alerts show them. They count as `Shed`, under
+    /// the stage names `admission/low`, `admission/normal` and `admission/critical`.
+    ///
+    /// An admission reports to the graph that started last.
+    ///
+    /// ```
+    /// use dataflow_io::tower::{Admission, TowerExt};
+    /// use dataflow_ops::prelude::*;
+    ///
+    /// let (admission, mut graph) = (Admission::new(), Graph::new());
+    /// let (inlet, orders) = hot::<String>("orders").bounded(capacity!(1024), Reject);
+    /// graph.sink("book", orders.admitted_by(&admission).for_each(drop));
+    /// ```
+    fn admitted_by(self, admission: &Admission) -> Admitted<Self> {
+        Admitted {
+            input: self,
+            admission: admission.clone(),
+            stage: Stage::new("admission"),
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use axum::http::request::Parts;
 use axum::http::{Request, StatusCode};
 use axum::response::Response;
 use axum::routing::post;
-use dataflow_io::tower::{Admission, Cause, Rejection};
+use dataflow_io::tower::{Admission, Cause, Rejection, TowerExt};
 use dataflow_ops::overload::Priority::{Critical, Low, Normal};
 use dataflow_ops::overload::{KeyedBuckets, RateLimiter, Refusal, Shortfall};
 use dataflow_ops::prelude::*;
@@ -233,4 +233,20 @@ async fn every_layer_rejects_without_reading_the_body_and_says_why() {
         let line = format!("dataflow_http_rejected_total{{{labels}}} {count}\n");
         assert!(metrics.contains(&line), "{metrics}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_is_shed_shows_in_the_graphs_ledger_and_what_is_over_the_rate_does_not() {
+    let (admission, mut graph) = (Admission::new(), Graph::new());
+    graph.sink("work", once(()).admitted_by(&admission).count().lossless());
+    let running = graph.run().unwrap();
+    let app = app().layer(admission.rate_limit(bucket(1, 1)));
+    let app = app.layer(admission.shed(Depth::new(), Shedding::new(0.0, 1.0)));
+    let statuses = join_all([Low, Low, Normal, Normal].map(|it| status(&app, it))).await;
+    assert_eq!(statuses, [503, 503, 202, 429]);
+
+    let ledger = running.snapshot();
+    let discarded = |line| ledger.stage(line).unwrap().discarded;
+    assert_eq!(discarded("admission/low")[Reason::Shed], 2);
+    assert_eq!(discarded("admission/normal").total(), 0);
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use dataflow_io::tower::TowerExt;
+use dataflow_io::tower::{Admission, TowerExt};
 use dataflow_ops::prelude::*;
 use dataflow_ops::testkit::{Conformance, Token, idle};
 use futures::FutureExt;
@@ -68,6 +68,15 @@ fn it_conforms_whichever_limit_is_the_lower() {
         };
         Conformance::new(stage, Token::value).emits(|inputs| inputs[0].clone());
     }
+}
+
+#[test]
+fn admitted_by_conforms() {
+    Conformance::new(
+        |sources| sources.add().admitted_by(&Admission::new()),
+        Token::value,
+    )
+    .emits(|inputs| inputs[0].clone());
 }
 
 #[tokio::test(start_paused = true)]

@@ -167,8 +167,8 @@ fn live_from_a_server_that_replays_them() {
         let (folder, venue) = (Folder::new(), crate::venue::Venue::new());
         let (format, _) = recording.name.split_once(['-', '_']).unwrap();
         let feed = format!("{format}=ws://{}", venue.address());
-        let live = format!("live {feed} --subscribe hello --backoff 1ms --trades-out t --json");
-        let process = folder.start(&live);
+        let options = "--subscribe hello --backoff 1ms --ping-every 1h --trades-out t --json";
+        let process = folder.start(&format!("live {feed} {options}"));
 
         let text = fs::read_to_string(&recording.path).unwrap();
         let received = text

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use anyhow::Result;
-use dataflow_io::tower::{Admission, Rejections};
+use dataflow_io::tower::{Admission, Rejections, TowerExt};
 use serde::Serialize;
 use tick_fan_in::book::Book;
 use tick_fan_in::feed::Counts;
@@ -41,6 +41,7 @@ pub async fn run(options: &Options, style: Style) -> Result<()> {
     let site = Site::bind(options.listen, options.limits)?;
     let (book, admission, answers) = (Book::default(), Admission::new(), Answers::new());
     let (intake, feed) = Intake::new(options, &reading);
+    let feed = feed.admitted_by(&admission);
     let mut counters = intake.counters.clone();
     let routes = ticks::routes(options, intake, bucket, &admission, &answers);
     let (session, graph) = Session::build(&options.session, [feed], book.clone())?;
