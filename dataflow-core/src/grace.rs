@@ -13,7 +13,7 @@ pub(crate) fn start_grace(graph: &Arc<Control>) {
     let mut deadline = None;
     graph.spawner.task(poll_fn(move |cx| {
         if membership.is_needed(cx) {
-            let sleep = || Box::pin(tokio::time::sleep(control.grace));
+            let sleep = || Box::pin(crate::sync::sleep(control.grace));
             std::task::ready!(deadline.get_or_insert_with(sleep).as_mut().poll(cx));
             control.advance(Phase::Cancelled, None);
         }

@@ -142,10 +142,7 @@ impl Graph {
     pub fn run(self) -> Result<Running, Error> {
         let plan = self.plan();
         plan.check(&self.budgets)?;
-        let control = Arc::new(Control::new(
-            plan.forks() && !cfg!(dataflow_loom),
-            self.grace,
-        ));
+        let control = Arc::new(Control::new(plan.forks(), self.grace));
         // Counts as a task, so that an early finisher cannot make the graph look finished.
         let _starting = Membership::new(control.clone());
         let scope = Scope::new(control.clone(), self.pace);

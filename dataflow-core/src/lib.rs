@@ -40,7 +40,7 @@ mod stage;
 mod step;
 mod stream;
 mod subscriber;
-mod sync;
+pub mod sync;
 
 pub use ack::{
     Ack, Acknowledged, Bypassed, Feeder, PartitionReading, PartitionSnapshot, PendingEntries,

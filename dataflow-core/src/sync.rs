@@ -1,10 +1,17 @@
 //! The one switch between real threads and loom's model of them.
+//!
+//! An operator that shares state between threads takes its lock or its atomics from here, so that
+//! a build with `--cfg dataflow_loom` can check it. Otherwise these are parking_lot's mutex, the
+//! standard atomics and tokio's timer.
 
 use std::task::Waker;
 
 use smallvec::SmallVec;
 
-pub(crate) use imp::{AtomicU8, AtomicU64, AtomicUsize, Mutex, RwLock, Spawner, yield_task};
+#[cfg(dataflow_loom)]
+pub use imp::block_on;
+pub use imp::{AtomicU8, AtomicU64, AtomicUsize, Mutex, Sleep, sleep};
+pub(crate) use imp::{RwLock, Spawner, yield_task};
 
 /// Wake-ups gathered under a lock and sent on drop. Declare it before the guard, so that nobody
 /// is woken into a lock that is still held.
@@ -54,12 +61,14 @@ pub(crate) fn register(slot: &mut Option<Waker>, waker: &Waker) {
 
 #[cfg(not(dataflow_loom))]
 mod imp {
-    pub(crate) use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+    pub use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
     use std::task::Context;
 
     // It backs off where the standard one would put the thread to sleep, and it has no poison,
     // which is of no use here: every critical section leaves its state sound if it unwinds.
-    pub(crate) use parking_lot::{Mutex, RwLock};
+    pub use parking_lot::Mutex;
+    pub(crate) use parking_lot::RwLock;
+    pub use tokio::time::{Sleep, sleep};
 
     #[derive(Clone, Debug)]
     pub(crate) struct Spawner(tokio::runtime::Handle);
@@ -96,19 +105,25 @@ mod imp {
 
 #[cfg(dataflow_loom)]
 mod imp {
-    use std::task::Context;
+    use std::pin::{Pin, pin};
+    use std::sync::Arc;
+    use std::task::{Context, Poll, Wake, Waker};
+    use std::time::Duration;
 
-    pub(crate) use loom::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+    pub use loom::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 
+    /// Loom's mutex, without poison.
     #[derive(Debug, Default)]
-    pub(crate) struct Mutex<T>(loom::sync::Mutex<T>);
+    pub struct Mutex<T>(loom::sync::Mutex<T>);
 
     impl<T> Mutex<T> {
-        pub(crate) fn new(value: T) -> Self {
+        /// An unlocked mutex.
+        pub fn new(value: T) -> Self {
             Self(loom::sync::Mutex::new(value))
         }
 
-        pub(crate) fn lock(&self) -> loom::sync::MutexGuard<'_, T> {
+        /// Takes the lock, where loom may switch threads.
+        pub fn lock(&self) -> loom::sync::MutexGuard<'_, T> {
             self.0.lock().expect("no model panics under a lock")
         }
     }
@@ -130,6 +145,69 @@ mod imp {
         }
     }
 
+    /// A timer that fires at any moment after another thread has had a turn.
+    #[derive(Debug)]
+    pub struct Sleep {
+        is_due: bool,
+    }
+
+    /// A model has no clock, so all durations above zero are alike.
+    pub fn sleep(duration: Duration) -> Sleep {
+        let is_due = duration.is_zero();
+        Sleep { is_due }
+    }
+
+    impl Future for Sleep {
+        type Output = ();
+
+        fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+            if std::mem::replace(&mut self.is_due, true) {
+                return Poll::Ready(());
+            }
+            yield_task(cx);
+            Poll::Pending
+        }
+    }
+
+    /// Runs `future` on this loom thread.
+    ///
+    /// Loom's own `block_on` may switch threads wherever its waker is cloned, even under a lock that
+    /// loom cannot see, such as that of tokio's semaphore. It also tries a needless poll at each
+    /// wait, which costs more schedules than another preemption does.
+    pub fn block_on<F: IntoFuture>(future: F) -> F::Output {
+        let parker = Arc::new(Parker::default());
+        let waker = Waker::from(parker.clone());
+        let mut future = pin!(future.into_future());
+        loop {
+            match future.as_mut().poll(&mut Context::from_waker(&waker)) {
+                Poll::Ready(output) => return output,
+                Poll::Pending => parker.park(),
+            }
+        }
+    }
+
+    #[derive(Default)]
+    struct Parker {
+        is_woken: Mutex<bool>,
+        bell: loom::sync::Condvar,
+    }
+
+    impl Parker {
+        fn park(&self) {
+            let mut is_woken = self.is_woken.lock();
+            while !std::mem::take(&mut *is_woken) {
+                is_woken = self.bell.wait(is_woken).expect("a waker does not panic");
+            }
+        }
+    }
+
+    impl Wake for Parker {
+        fn wake(self: Arc<Self>) {
+            *self.is_woken.lock() = true;
+            self.bell.notify_one();
+        }
+    }
+
     /// Loom's default stack is too small for an unoptimised pipeline.
     const STACK: usize = 1 << 14;
 
@@ -142,7 +220,7 @@ mod imp {
         }
 
         pub(crate) fn task(&self, task: impl Future<Output = ()> + Send + 'static) {
-            self.blocking(|| loom::future::block_on(task));
+            self.blocking(|| block_on(task));
         }
 
         pub(crate) fn thread(self, _: &str, task: impl Future<Output = ()> + Send + 'static) {

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use std::task::Context;
 use std::time::Duration;
 
-use tokio::time::Sleep;
-
 use super::claim::Ack;
 use super::driver::{self, Work};
 use super::exchange::{Exchange, Records};
 use super::feeder::Feeder;
 use super::line::SourceLine;
+use crate::sync::{Sleep, sleep};
 use crate::{
     Accept, BoxError, Capacity, Demand, Name, Node, NodeId, Outcome, Plan, Progress, Publisher,
     Scope, Signals, Stage,
@@ -117,8 +116,8 @@ impl<T> Acknowledged<T> {
     /// Fails, since a record was dropped and the stream has gone on.
     #[cold]
     fn poll_abandoned(&mut self, cx: &mut Context<'_>) -> Progress {
-        let sleep = || Box::pin(tokio::time::sleep(TIME_TO_HEAR_WHY));
-        let patience = self.patience.get_or_insert_with(sleep);
+        let timer = || Box::pin(sleep(TIME_TO_HEAR_WHY));
+        let patience = self.patience.get_or_insert_with(timer);
         if patience.as_mut().poll(cx).is_pending() {
             return Progress::Pending;
         }

@@ -267,7 +267,7 @@ impl<T, R: Receipt> Inlet<T, R> {
         let edge = &*self.0.0.edge;
         let patience = edge.bounds().policy.patience();
         let limit = timeout.into_iter().chain(patience).min();
-        let mut deadline = pin!(limit.map(tokio::time::sleep));
+        let mut deadline = pin!(limit.map(crate::sync::sleep));
         let mut ticket = scopeguard::guard(None, |mut ticket| {
             if ticket.is_some() {
                 edge.withdraw(&mut ticket, false);

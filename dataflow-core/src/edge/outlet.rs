@@ -6,13 +6,13 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use futures::channel::oneshot;
-use tokio::time::Sleep;
 
 use super::ends::{Ending, Port};
 use super::staging::Staging;
 use crate::Accept;
 use crate::policy::Overflow;
 use crate::rings::{Wait, Watch};
+use crate::sync::{Sleep, sleep};
 
 /// Hands an outlet its port, once the edge has a bound and a policy.
 pub(crate) type Socket<T, R> = oneshot::Sender<Box<dyn Port<T, R>>>;
@@ -72,10 +72,10 @@ impl<T, R> Outlet<T, R> {
                 if !staged.is_empty()
                     && let Some(patience) = port.bounds().policy.patience()
                 {
-                    let sleep = || Box::pin(tokio::time::sleep(patience));
+                    let timer = || Box::pin(sleep(patience));
                     if self
                         .deadline
-                        .get_or_insert_with(sleep)
+                        .get_or_insert_with(timer)
                         .as_mut()
                         .poll(cx)
                         .is_ready()

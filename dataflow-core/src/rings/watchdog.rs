@@ -29,7 +29,7 @@ pub(crate) fn watch_for_rings(graph: Arc<Control>) {
                     return Poll::Pending;
                 }
             }
-            let sleep = || Box::pin(tokio::time::sleep(LOOK_EVERY));
+            let sleep = || Box::pin(crate::sync::sleep(LOOK_EVERY));
             ready!(timer.get_or_insert_with(sleep).as_mut().poll(cx));
             timer = None;
             if let Some(deadlock) = watchdog.look(&graph.records()) {

@@ -8,7 +8,7 @@
 use std::sync::Arc;
 use std::task::{Wake, Waker};
 
-use parking_lot::Mutex;
+use dataflow_core::sync::Mutex;
 
 #[derive(Default)]
 pub(super) struct Wakers {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
+use dataflow_core::sync::Mutex;
 use dataflow_core::{BoxError, Error, ErrorKind, Outcome, Scope, Stage};
-use parking_lot::Mutex;
 
 use crate::transform::Watcher;
 

@@ -4,7 +4,7 @@ use std::future::{Ready, ready};
 use std::time::Duration;
 
 use dataflow_core::Capacity;
-use parking_lot::Mutex;
+use dataflow_core::sync::Mutex;
 use tokio::time::Instant;
 
 use super::{Load, Pressure, RateLimiter, Refusal, Shortfall};

@@ -2,9 +2,9 @@
 
 use std::future::{Ready, ready};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use dataflow_core::sync::AtomicU64;
 use dataflow_core::{Step, Verdict};
 use futures::future::Either;
 

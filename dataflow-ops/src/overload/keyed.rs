@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use dashmap::DashMap;
 use dataflow_core::Capacity;
-use parking_lot::Mutex;
+use dataflow_core::sync::Mutex;
 
 use super::bucket::{Meter, Ticks};
 use super::{Rate, RateLimiter, Refusal, Shortfall};

@@ -1,9 +1,9 @@
 //! How loaded something is: the signal that shedding and degradation act on.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use dataflow_core::sync::AtomicUsize;
 use dataflow_core::{Capacity, Depth};
 
 /// Anything that can say how full it is: an edge's [`Depth`], an [`InFlight`] count, a
@@ -87,7 +87,7 @@ impl InFlight {
             let fits = used < self.capacity.get() && admits(Load::new(used, self.capacity));
             fits.then_some(used + 1)
         };
-        self.count.try_update(Relaxed, Relaxed, one_more).ok()?;
+        self.count.fetch_update(Relaxed, Relaxed, one_more).ok()?;
         Some(InFlightGuard(self.count.clone()))
     }
 }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dataflow_core::Capacity;
-use parking_lot::Mutex;
+use dataflow_core::sync::Mutex;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 

@@ -1,10 +1,10 @@
 use std::sync::Arc;
 use std::task::Context;
 
+use dataflow_core::sync::Mutex;
 use dataflow_core::{
     Accept, Demand, Input, Node, NodeId, Outcome, Plan, Progress, Publisher, Scope, Stage,
 };
-use parking_lot::Mutex;
 
 use super::isolate::{Slot, isolate, pull};
 use super::restart::Origin;

@@ -2,11 +2,12 @@ use std::pin::Pin;
 use std::task::Context;
 use std::time::Duration;
 
+use dataflow_core::sync::{Sleep, sleep};
 use dataflow_core::{
     Accept, Demand, Error, Input, Node, NodeId, Outcome, Plan, Progress, Publisher, Reason, Scope,
     Signals, Stage,
 };
-use tokio::time::{Instant, Sleep, sleep};
+use tokio::time::Instant;
 
 use super::isolate::{isolate, pull};
 use crate::resilience::Retry;
