@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::task::{Poll, ready};
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
 use crate::Monitor;
 use crate::control::Membership;
+use crate::sync::sleep;
 
 /// Milliseconds between two samples. They vary, so as not to keep step with a periodic load.
 const INTERVAL: std::ops::RangeInclusive<u64> = 5..=15;

@@ -164,6 +164,10 @@ tooth 'a count is a load and a store' \
     $core/ledger.rs 'impl Tally' 'self.0[reason as usize].fetch_add(items, Relaxed);' \
     'let count = &self.0[reason as usize];
     if BROKEN { count.store(count.load(Relaxed) + items, Relaxed) } else { count.fetch_add(items, Relaxed); }'
+tooth 'the sampler keeps its graph from ending' \
+    ledger::an_observer_races_with_the_end_of_its_graph \
+    $core/observe/sampler.rs 'fn start_sampling' 'Membership::attendant' \
+    '(if BROKEN { Membership::new } else { Membership::attendant })'
 
 # The waker set
 

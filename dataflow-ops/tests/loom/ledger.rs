@@ -67,3 +67,16 @@ fn a_depth_is_read_while_its_edge_comes_and_goes() {
         assert_eq!(depth.level(), None);
     });
 }
+
+#[test]
+fn an_observer_races_with_the_end_of_its_graph() {
+    model(1, || {
+        let (prices, edge) = hot("e").bounded(ONE, Fail);
+        let (mut running, output) = run(edge);
+        thread(move || prices.offer(1));
+        let observer = running.observe();
+        assert_eq!(block_on(running.wait()), Ok(()));
+        assert_eq!(block_on(output), Ok(vec![1]));
+        assert!(observer.snapshot().edges[0].timing.is_some());
+    });
+}

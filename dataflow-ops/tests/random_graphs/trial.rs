@@ -98,6 +98,9 @@ pub async fn trial(seed: u64, setting: Setting) -> Vec<Case> {
 async fn run(graph: Graph, ending: Ending, maker: &mut Maker) -> Run {
     let Setting { tick, patience, .. } = maker.setting;
     let mut running = graph.run().unwrap();
+    // Paused time would have it sample thousands of times during each stall.
+    let is_observed = maker.rng.bool() && maker.setting.has_threads;
+    let _observer = is_observed.then(|| running.observe());
     for _ in 0..maker.rng.usize(..60) {
         dawdle(&mut maker.rng, tick).await;
         check_ledger(&running.snapshot());

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use dataflow_ops::overload::KeyedBuckets;
 use dataflow_ops::prelude::*;
-use dataflow_ops::{Boxed, HotInlet, Running, Update};
+use dataflow_ops::{Boxed, HotInlet, Observer, Running, Update};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
@@ -36,6 +36,7 @@ fn symbol(tick: &Tick) -> String {
 
 pub struct Market {
     running: Running,
+    observer: Observer,
     /// Each gives the number of its ticks.
     feeds: JoinSet<u64>,
 }
@@ -91,12 +92,17 @@ impl Market {
         serve_clients(&mut graph, slow(book.bounded(BOUND, DropOldest)));
 
         let running = graph.run().unwrap();
-        Self { running, feeds }
+        let observer = running.observe();
+        Self {
+            running,
+            observer,
+            feeds,
+        }
     }
 
     /// The ticks that each branch has delivered.
     pub fn served(&self) -> [u64; 4] {
-        let ledger = self.running.snapshot();
+        let ledger = self.observer.snapshot();
         assert!(
             ledger.edges.iter().all(|edge| edge.balances()),
             "{ledger:#?}"
