@@ -105,6 +105,7 @@ mod imp {
 
 #[cfg(dataflow_loom)]
 mod imp {
+    use std::cell::Cell;
     use std::pin::{Pin, pin};
     use std::sync::Arc;
     use std::task::{Context, Poll, Wake, Waker};
@@ -145,15 +146,20 @@ mod imp {
         }
     }
 
-    /// A timer that fires at any moment after another thread has had a turn.
+    /// A timer that fires at any moment that loom chooses.
     #[derive(Debug)]
     pub struct Sleep {
         is_due: bool,
     }
 
-    /// A model has no clock, so all durations above zero are alike.
+    /// A model has no clock, so all durations above zero are alike. Every other timer of a thread
+    /// first gives another thread a turn: a loop of them must let the rest move, and yet be able to
+    /// go round twice while nothing does.
     pub fn sleep(duration: Duration) -> Sleep {
-        let is_due = duration.is_zero();
+        loom::thread_local! {
+            static HAS_WAITED: Cell<bool> = Cell::new(false);
+        }
+        let is_due = duration.is_zero() || HAS_WAITED.with(|flag| flag.replace(!flag.get()));
         Sleep { is_due }
     }
 
