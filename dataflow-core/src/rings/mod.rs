@@ -59,17 +59,25 @@ impl Facts {
 
 struct Alarm(Arc<Record>);
 
+impl Alarm {
+    /// Notes the wake-up, and gives the task to wake.
+    fn ring(&self) -> Option<Waker> {
+        let mut facts = self.0.0.lock();
+        (facts.woken, facts.waits_on_edges_alone) = (true, false);
+        facts.task.clone()
+    }
+}
+
 impl Wake for Alarm {
     fn wake(self: Arc<Self>) {
-        self.wake_by_ref();
+        let task = self.ring();
+        // Or the task could finish its poll first, and take this clone for a wait on the outside.
+        drop(self);
+        task.into_iter().for_each(Waker::wake);
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
-        let mut facts = self.0.0.lock();
-        (facts.woken, facts.waits_on_edges_alone) = (true, false);
-        let task = facts.task.clone();
-        drop(facts);
-        task.into_iter().for_each(Waker::wake);
+        self.ring().into_iter().for_each(Waker::wake);
     }
 }
 
