@@ -8,6 +8,7 @@ mod latency;
 mod latest;
 mod operators;
 mod redis;
+mod scraped;
 
 use dataflow_ops::{Consumer, Graph, Publisher, Terminal};
 
@@ -26,6 +27,7 @@ pub fn all() -> Vec<Scenario> {
         bridge::bridge(),
         kafka::batched(),
         kafka::plain(),
+        scraped::scraped(),
         latency::idle(),
         latency::behind_slow_stage(),
         latency::after_slowdown(),
