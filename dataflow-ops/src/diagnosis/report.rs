@@ -1,7 +1,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use dataflow_core::{Backlog, Loss, Name};
+use dataflow_core::{Backlog, Eta, Loss, Name};
 use serde::Serialize;
 
 use super::{Bottleneck, Lever, Severity, State, WINDOW};
@@ -96,10 +96,15 @@ impl fmt::Display for Finding {
             State::Healthy | State::AbsorbingBurst => {
                 write!(f, "`{queue}` has had a burst, and holds {items} now.")
             }
+            State::Conflating if wait == Eta::Never => {
+                write!(
+                    f,
+                    "`{queue}` keeps the newest values while its consumer takes none."
+                )
+            }
             State::Conflating => write!(
                 f,
-                "`{queue}` has {items} keys pending and serves {leave}, so each is refreshed every \
-                 {wait}. Newer values replace older ones."
+                "`{queue}` passes on {leave}, always the newest value. A key waits {wait} for its turn."
             ),
             State::Backpressuring => {
                 write!(f, "`{queue}` is full, and holds its producers to {leave}.")

@@ -2,7 +2,7 @@
 
 const QUEUE_CARD = { width: 216, height: 112 };
 const STAGE_ROW = 24;
-const SMALLEST_SCALE = 0.7;
+const SCALES = { smallest: 0.7, largest: 1.15 };
 
 function svg(tag, attributes) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -56,7 +56,8 @@ class GraphView {
     const canvas = element("div", "canvas", arrows, ...this.cards.map((card) => card.node));
     panel.replaceChildren(canvas);
     const fit = () => {
-      canvas.style.zoom = Math.max(SMALLEST_SCALE, Math.min(1, (panel.clientWidth - 32) / width));
+      const fitting = (panel.clientWidth - 32) / width;
+      canvas.style.zoom = Math.max(SCALES.smallest, Math.min(SCALES.largest, fitting));
     };
     fit();
     addEventListener("resize", fit);
