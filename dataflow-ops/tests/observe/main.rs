@@ -1,46 +1,15 @@
-//! Sampled times, events and the diagnosis, each on a running graph and on virtual time.
+//! Sampled times and the diagnosis, each on a running graph and on virtual time.
 
 mod broker;
 mod edges;
-mod events;
+mod load;
 mod sources;
 mod timing;
 
-use std::time::Duration;
-
 use dataflow_ops::diagnosis::{Diagnosis, Finding, Sample, State, diagnose};
-use dataflow_ops::prelude::*;
-use dataflow_ops::{HotInlet, Observer, Running};
-use tokio::time::{Instant, Sleep, sleep};
-
-fn millis(millis: u64) -> Duration {
-    Duration::from_millis(millis)
-}
-
-/// A sink's or a stage's call that takes `time` milliseconds.
-fn work<T>(time: u64) -> impl Fn(T) -> Sleep + Clone {
-    move |_| sleep(millis(time))
-}
-
-/// Runs `input` into a sink called `save`, which takes `time` milliseconds for each item.
-fn saving<P>(input: P, time: u64) -> Running
-where
-    P: Publisher<Item: Send + 'static, Receipt: Send + 'static> + Send + 'static,
-{
-    let mut graph = Graph::new();
-    graph.sink("save", input.for_each_async(work(time)));
-    graph.run().unwrap()
-}
-
-/// Offers `items` at once, and then `batch` more after every `period` milliseconds.
-fn feed(inlet: HotInlet<()>, items: usize, batch: usize, period: u64) {
-    tokio::spawn(async move {
-        for items in [items].into_iter().chain(std::iter::repeat(batch)) {
-            (0..items).for_each(|_| _ = inlet.offer(()));
-            sleep(millis(period)).await;
-        }
-    });
-}
+use dataflow_ops::{Observer, Running};
+use load::{feed, millis, saving, work};
+use tokio::time::{Instant, sleep};
 
 /// Takes a snapshot each second.
 struct Doctor {

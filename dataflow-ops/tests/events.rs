@@ -1,3 +1,9 @@
+//! `tracing` events. They have a binary of their own, since `tracing` remembers for every thread
+//! that one without a subscriber had no interest in an event.
+
+#[path = "observe/load.rs"]
+mod load;
+
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -6,7 +12,7 @@ use dataflow_ops::prelude::*;
 use tokio::time::sleep;
 use tracing::subscriber::DefaultGuard;
 
-use crate::{feed, millis, saving};
+use crate::load::{feed, millis, saving};
 
 /// A subscriber's output. It reads the graph as it writes, which would hang under any of its locks.
 #[derive(Clone, Default)]
