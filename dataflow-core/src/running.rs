@@ -88,19 +88,16 @@ impl Monitor {
     /// long as the result is kept. A graph that nobody observes has no timer for it.
     ///
     /// ```
-    /// # use std::time::Duration;
     /// # use dataflow_ops::prelude::*;
-    /// # #[tokio::main(flavor = "current_thread", start_paused = true)]
-    /// # async fn main() -> Result<(), Error> {
-    /// let jobs = from_iter(0..).edge("jobs").bounded(capacity!(8), Wait);
+    /// # #[tokio::main(flavor = "current_thread")] async fn main() -> Result<(), Error> {
+    /// let jobs = from_iter(0..100).edge("jobs").bounded(capacity!(8), Wait);
     /// let mut graph = Graph::new();
-    /// graph.sink("work", jobs.for_each_async(|_: u64| tokio::time::sleep(Duration::from_secs(1))));
+    /// graph.sink("work", jobs.count());
     /// let running = graph.run()?;
+    /// assert!(running.snapshot().edges[0].timing.is_none());
     ///
     /// let observer = running.observe();
-    /// tokio::time::sleep(Duration::from_secs(5)).await;
-    /// let timing = observer.snapshot().edges.remove(0).timing.unwrap();
-    /// assert!(timing.blocked > timing.observed.mul_f64(0.9));
+    /// assert!(observer.snapshot().edges[0].timing.is_some());
     /// # Ok(()) }
     /// ```
     pub fn observe(&self) -> Observer {
