@@ -88,6 +88,16 @@ async fn a_ring_is_found_through_operators_that_are_at_rest() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_ring_is_found_although_its_last_wake_up_came_from_another_thread() {
+    // The woken task races with the rest of the worker's call to `wake`.
+    for _ in 0..50 {
+        let call = |branch| few(branch).bounded_elastic("call", EIGHT, EIGHT, |n| n);
+        let ended = run(diamond(numbers(), |branch| call(branch).boxed())).await;
+        assert_eq!(ended.unwrap_err().kind(), ErrorKind::Deadlock);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_ring_is_found_while_the_rest_of_the_graph_is_busy() {
     let (prices, source) = hot("prices").bounded(EIGHT, DropOldest);
     let (mut running, downstream) = stalled(diamond(source.boxed(), few));
@@ -157,4 +167,14 @@ async fn a_wait_on_a_future_a_subscriber_or_an_inlet_is_no_deadlock() {
     for running in [&mut on_future, &mut on_demand, &mut on_inlet] {
         assert_eq!(running.wait().await, Ok(()));
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_full_and_one_empty_branch_are_no_ring_while_the_subscriber_asks_for_nothing() {
+    let [all, some] = numbers().fan_out(["all", "some"]).map(|b| b.coupled(EIGHT));
+    let none = some.filter(|_| false).edge("none").bounded(EIGHT, Wait);
+    let (mut running, downstream) = stalled(merge([all, none]));
+    sleep(MINUTE).await;
+    assert_eq!(downstream.pull(u64::MAX).await.len(), 200);
+    assert_eq!(running.wait().await, Ok(()));
 }
