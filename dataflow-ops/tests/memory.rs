@@ -77,6 +77,24 @@ async fn check_hub() {
     );
 }
 
+/// The many items of one record are merged, and so are their receipts.
+async fn check_shares_of_one_record() {
+    let source = dataflow_ops::acknowledged("log", capacity!(1), |feeder| async move {
+        feeder.deliver([(20_000, ())]);
+        std::future::pending().await
+    });
+    let merged = source
+        .flat_map(|items| 0..items)
+        .edge("e")
+        .conflate(|_, _| ());
+    let before = HEAP.current_usage();
+    let (subscriber, _downstream) = probe_subscriber();
+    tokio::spawn(merged.subscribe(subscriber).into_future());
+    idle().await;
+    let used = HEAP.current_usage().saturating_sub(before);
+    assert!(used < 2 * FIXED, "{used} bytes are in use");
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_full_edge_takes_no_more_memory_than_its_plan_says() {
     const BOUND: Capacity = capacity!(3000);
@@ -87,4 +105,5 @@ async fn a_full_edge_takes_no_more_memory_than_its_plan_says() {
     check(|edge| edge.on_backpressure_latest_by(BOUND, DropOldest, |item| item[0])).await;
     check(|edge| edge.weighed(0, |_| 0).bounded(BOUND, Wait)).await;
     check_hub().await;
+    check_shares_of_one_record().await;
 }

@@ -1,6 +1,7 @@
 //! Acknowledged sources, on a broker that lives in memory.
 
 mod chains;
+mod driving;
 mod endings;
 mod reading;
 mod refusals;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use dataflow_ops::prelude::*;
 use dataflow_ops::testkit::probe_subscriber;
-use dataflow_ops::{ErrorKind, Eta, Feeder, PartitionReading, acknowledged};
+use dataflow_ops::{ErrorKind, Eta, Feeder, Pace, PartitionReading, acknowledged};
 
 use crate::{Broker, bound, offsets, run, wait_ms};
 
@@ -110,4 +110,15 @@ async fn a_partitions_rates_follow_its_last_ten_seconds() {
         clearing.wait_of_new_arrival(),
         Eta::In(Duration::from_secs(15))
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn records_that_wait_for_the_next_burst_count_against_the_demand() {
+    let broker = Broker::endless();
+    let (subscriber, downstream) = probe_subscriber();
+    let mut graph = Graph::new().with_pace(Pace::Count(bound(2)));
+    graph.sink("sink", broker.source(100).subscribe(subscriber));
+    let _running = graph.run().unwrap();
+    assert_eq!(downstream.pull(20).await.len(), 20);
+    assert_eq!(broker.log().reads, [20]);
 }

@@ -1,9 +1,11 @@
 //! Hubs, as their subscribers see them.
 
 mod keyed;
+mod ledger;
 mod lifecycle;
 mod model;
 mod plain;
+mod waking;
 
 use std::task::{Context, Waker};
 

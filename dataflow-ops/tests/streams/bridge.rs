@@ -190,3 +190,11 @@ async fn cancel_with_a_full_edge_and_a_busy_worker_drops_and_counts_each_item_on
     let cancelled = |name| ledger(&running, name).discarded[Reason::Cancelled];
     assert_eq!((cancelled("e"), cancelled("call")), (4, 3));
 }
+
+#[tokio::test(start_paused = true)]
+async fn it_goes_on_after_a_whole_window_of_skipped_panics() {
+    let call = |n: u8| assert!(n >= 3);
+    let bridge = from_iter(0..5).bounded_elastic("call", ONE, ONE, call);
+    let (_running, downstream) = stalled(bridge.skip_panics());
+    assert_eq!(downstream.pull(9).await.len(), 2);
+}

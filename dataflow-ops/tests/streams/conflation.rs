@@ -4,7 +4,7 @@ use dataflow_ops::ErrorKind;
 use dataflow_ops::prelude::*;
 use dataflow_ops::testkit::{Tokens, idle, probe_publisher};
 
-use crate::{ledger, stalled};
+use crate::{add_probe, in_bursts_of, ledger, stalled};
 
 type Tick = (u32, u32);
 
@@ -101,7 +101,10 @@ async fn a_new_key_at_the_bound_meets_the_policy() {
         ),
     ];
     for (edge, expected) in cases {
-        let (running, downstream) = stalled(edge);
+        // What waits at the bound is the rest of one burst.
+        let mut graph = in_bursts_of(capacity!(8));
+        let downstream = add_probe(&mut graph, edge);
+        let running = graph.run().unwrap();
         idle().await;
         assert_eq!(downstream.pull(10).await, expected);
         assert_eq!(ledger(&running, "e").high_water, 2);

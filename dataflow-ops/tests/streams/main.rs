@@ -4,9 +4,13 @@ mod bridge;
 mod bytes;
 mod conflation;
 mod demand;
+mod departures;
+mod extending;
 mod fan_out;
+mod figures;
 mod graph;
 mod inlets;
+mod ledger;
 mod model;
 mod plan;
 mod policies;
@@ -17,12 +21,13 @@ mod rings;
 mod supervision;
 mod threads;
 mod together;
+mod turns;
 
 use std::sync::{Arc, Mutex};
 
 use dataflow_ops::prelude::*;
 use dataflow_ops::testkit::{Downstream, probe_subscriber};
-use dataflow_ops::{EdgeSnapshot, Running};
+use dataflow_ops::{EdgeSnapshot, Pace, Running};
 
 /// Runs `publisher` in a graph, into a subscriber that has asked for nothing yet.
 fn stalled<P>(publisher: P) -> (Running, Downstream<P::Item>)
@@ -41,6 +46,11 @@ where
     let (subscriber, downstream) = probe_subscriber();
     graph.sink("probe", publisher.subscribe(subscriber));
     downstream
+}
+
+/// A graph whose bursts do not depend on the clock.
+fn in_bursts_of(items: Capacity) -> Graph {
+    Graph::new().with_pace(Pace::Count(items))
 }
 
 /// An edge's ledger, which has to balance.

@@ -178,3 +178,10 @@ async fn one_full_and_one_empty_branch_are_no_ring_while_the_subscriber_asks_for
     assert_eq!(downstream.pull(u64::MAX).await.len(), 200);
     assert_eq!(running.wait().await, Ok(()));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_ring_is_found_after_its_task_has_finished_with_another_edge() {
+    let history = once(0).edge("history").bounded(EIGHT, Wait);
+    let ended = run(diamond(numbers(), |b| history.concat(few(b)).boxed())).await;
+    assert_eq!(ended.unwrap_err().kind(), ErrorKind::Deadlock);
+}
