@@ -198,3 +198,16 @@ async fn it_goes_on_after_a_whole_window_of_skipped_panics() {
     let (_running, downstream) = stalled(bridge.skip_panics());
     assert_eq!(downstream.pull(9).await.len(), 2);
 }
+
+#[tokio::test]
+async fn slow_calls_get_no_thread_beyond_the_bound() {
+    let running = AtomicUsize::new(0);
+    let call = move |_| {
+        let at_once = running.fetch_add(1, SeqCst) + 1;
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        running.fetch_sub(1, SeqCst);
+        at_once
+    };
+    let calls = from_iter(0..8).bounded_elastic("call", ONE, FOUR, call);
+    assert_eq!(calls.fold(0, usize::max).await, Ok(1));
+}
