@@ -48,7 +48,7 @@ class Chart {
     const options = {
       width: 0,
       height: CHART_HEIGHT,
-      padding: [8, 8, 0, 0],
+      padding: [8, 22, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false }, sync: { key: "time" } },
       scales: {
@@ -56,7 +56,7 @@ class Chart {
         y: { range: (_, __, highest) => [0, most ?? Math.max(1.1 * highest, least)] },
       },
       axes: [
-        { ...axis, size: 24, space: 80, values: (_, times) => times.map((time) => clock.format(1000 * time)) },
+        { ...axis, size: 24, space: 60, values: (_, times) => times.map((time) => clock.format(1000 * time)) },
         { ...axis, size: 54, space: 28, values: (_, values) => values.map((value) => tick(value)) },
       ],
       series: [{}, ...lines.map(series)],
