@@ -270,8 +270,8 @@ impl<T: Send, U: Send, R: Send> Gauge for Mutex<State<T, U, R>> {
         let mut state = self.lock();
         let is_empty = state.calls.is_empty();
         Some(Glance {
-            is_blocked: state.held() == state.window,
-            is_starved: state.consumer.is_some(),
+            blocked: (state.held() == state.window).into(),
+            starved: state.consumer.is_some().into(),
             oldest: state.probe.tend(is_empty, now, waits),
         })
     }

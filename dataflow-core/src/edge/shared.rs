@@ -71,7 +71,8 @@ impl<S: Store> Shared<S> {
         }
         let stored = state.store.len();
         if state.found_nothing && stored > 0 {
-            (state.found_nothing, state.starved) = (false, false);
+            state.found_nothing = false;
+            state.set_starved(false);
             wakeups.add(state.consumer.take());
         }
         let removed = || self.removed(&state.counts);
@@ -228,7 +229,7 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
                 if wanted == 0 || empty {
                     register(&mut state.consumer, waker);
                     state.found_nothing = empty;
-                    state.starved = empty && wanted > 0;
+                    state.set_starved(empty && wanted > 0);
                 }
                 if empty {
                     Fetched::Nothing
@@ -281,9 +282,10 @@ impl<S: Store> Gauge for Core<S> {
     fn sample(&self, now: Instant, waits: &mut Waits) -> Option<Glance> {
         let mut state = self.state.lock();
         let is_empty = state.store.len() + self.in_hand.load(Relaxed) == 0;
+        let is_starved = state.starved;
         Some(Glance {
-            is_blocked: state.waiters.iter().any(|lane| lane.len() > 0),
-            is_starved: state.starved,
+            blocked: state.waiters.iter().any(|lane| lane.len() > 0).into(),
+            starved: state.stopwatch.restart(is_starved),
             oldest: state.probe.tend(is_empty, now, waits),
         })
     }

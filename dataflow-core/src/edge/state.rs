@@ -5,7 +5,7 @@ use std::task::Waker;
 use super::store::{Entry, Place, Store};
 use super::waiters::Waiters;
 use crate::ledger::Counts;
-use crate::observe::Probe;
+use crate::observe::{Probe, Stopwatch};
 use crate::policy::Overflow;
 use crate::sync::Wakeups;
 use crate::{Name, Outcome, Reason};
@@ -15,6 +15,7 @@ pub(super) struct State<S> {
     pub(super) store: S,
     pub(super) counts: Counts,
     pub(super) probe: Probe,
+    pub(super) stopwatch: Stopwatch,
     /// Set once no more items are let in. The consumer gets it after the last stored item.
     pub(super) closed: Option<Outcome>,
     pub(super) open_writers: usize,
@@ -48,6 +49,7 @@ impl<S: Store> State<S> {
             store,
             counts: Counts::default(),
             probe: Probe::default(),
+            stopwatch: Stopwatch::default(),
             closed: (writers == 0).then_some(Ok(())),
             open_writers: writers,
             outcome_so_far: Ok(()),
@@ -105,6 +107,14 @@ impl<S: Store> State<S> {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn set_starved(&mut self, starved: bool) {
+        if self.starved != starved {
+            self.stopwatch.lap(self.starved);
+            self.starved = starved;
+        }
+    }
+
     /// Wakes the next producer that waits on `lane`, if there is room for it.
     #[inline(always)]
     pub(super) fn pass_on_room(&mut self, lane: usize, wakeups: &mut Wakeups) {
@@ -119,7 +129,7 @@ impl<S: Store> State<S> {
             return;
         }
         self.closed = Some(outcome);
-        self.starved = false;
+        self.set_starved(false);
         wakeups.add(self.consumer.take());
         for writer in &mut self.writers {
             wakeups.add(writer.take());

@@ -7,11 +7,13 @@ mod events;
 mod loss;
 mod probe;
 mod sampler;
+mod stopwatch;
 mod timing;
 
 pub(crate) use events::narrate;
 pub use loss::{Loss, LossCause};
 pub(crate) use probe::Probe;
 pub use sampler::Observer;
+pub(crate) use stopwatch::Stopwatch;
 pub(crate) use timing::Glance;
 pub use timing::{Timing, Waits};

@@ -2,7 +2,7 @@
 //!
 //! Items are numbered in the order in which they are stored. The sampler arms the probe, the next
 //! write notes its last item's number and the time, and the wait is over once that many items have
-//! left. All of it lies under the queue's own lock, and costs a burst one comparison.
+//! left. All of it lies under the queue's own lock, and costs a burst a comparison.
 
 use std::collections::VecDeque;
 use std::time::Duration;

@@ -26,8 +26,9 @@ pub struct Timing {
 
 /// What one look at an edge found.
 pub(crate) struct Glance {
-    pub(crate) is_blocked: bool,
-    pub(crate) is_starved: bool,
+    /// Shares of the time since the last look.
+    pub(crate) blocked: f64,
+    pub(crate) starved: f64,
     pub(crate) oldest: Duration,
 }
 
@@ -42,13 +43,13 @@ impl Timing {
 
     /// Takes `glances` at the edges of one name to stand for the last `interval`.
     pub(crate) fn add(&mut self, interval: Duration, glances: &[Glance]) {
-        let share = |is_so: fn(&Glance) -> bool| {
-            let edges = glances.iter().filter(|glance| is_so(glance)).count();
-            interval * edges as u32 / glances.len().max(1) as u32
+        let share = |of: fn(&Glance) -> f64| {
+            let parts = glances.iter().map(|glance| interval.mul_f64(of(glance)));
+            parts.sum::<Duration>() / glances.len().max(1) as u32
         };
         self.observed += interval;
-        self.blocked += share(|glance| glance.is_blocked);
-        self.starved += share(|glance| glance.is_starved);
+        self.blocked += share(|glance| glance.blocked);
+        self.starved += share(|glance| glance.starved);
         let ages = glances.iter().map(|glance| glance.oldest);
         self.oldest = ages.max().unwrap_or_default();
     }

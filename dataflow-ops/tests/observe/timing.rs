@@ -50,14 +50,32 @@ async fn a_full_queue_is_blocked_and_its_items_wait_for_all_ahead() {
 
 #[tokio::test(start_paused = true)]
 async fn a_consumer_is_starved_for_the_time_that_it_does_not_work() {
-    // The period is the sampler's mean, which a sampler without jitter would keep step with.
     let (inlet, jobs) = hot("jobs").bounded(capacity!(50), Fail);
     feed(inlet, 1, 1, 10);
     let running = saving(jobs, 3);
     let (earlier, later) = steady(&running, "jobs").await;
-    assert_near(later.share_since(&earlier, |t| t.starved).unwrap(), 0.7);
+    let starved = later.share_since(&earlier, |t| t.starved).unwrap();
+    assert!((starved - 0.7).abs() < 0.001, "{starved}");
     assert!(later.blocked.is_zero());
     assert_eq!(mean_wait_millis(&earlier, &later), 0.0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_consumer_that_is_fed_on_every_tick_is_not_taken_for_busy() {
+    let (inlet, jobs) = hot("jobs").bounded(capacity!(50), Fail);
+    feed(inlet, 1, 1, 1);
+    // It is still at work when the sampler has its turn, and finishes within the tick.
+    let turns = async |()| {
+        for _ in 0..3 {
+            tokio::task::yield_now().await;
+        }
+    };
+    let mut graph = Graph::new();
+    graph.sink("quick", jobs.for_each_async(turns));
+    let running = graph.run().unwrap();
+    let observer = running.observe();
+    sleep(millis(1000)).await;
+    assert_near(timing(&observer, "jobs").starved.as_secs_f64(), 1.0);
 }
 
 #[tokio::test(start_paused = true)]
