@@ -2,6 +2,7 @@
 
 use dataflow_ops::ErrorKind;
 use dataflow_ops::prelude::*;
+use futures::FutureExt as _;
 
 use crate::{Gate, ONE, block_on, model, run};
 
@@ -48,8 +49,17 @@ fn a_wait_on_the_outside_is_never_taken_for_a_ring() {
 
 #[test]
 fn a_task_that_is_woken_during_its_poll_is_never_taken_for_a_ring() {
-    model(1, || {
+    model(3, || {
+        // Only from the wake-up to the next poll, which makes the higher bound affordable.
+        loom::stop_exploring();
         let gate = Gate::default();
-        assert_no_ring(gate.opened(), move |_| gate.open(), loom::thread::yield_now);
+        let outside = gate.opened().map(|()| loom::skip_branch());
+        let took = move |&item: &u8| {
+            if item == 0 {
+                loom::explore();
+                gate.open();
+            }
+        };
+        assert_no_ring(outside, took, || ());
     });
 }
