@@ -1,14 +1,14 @@
 //! Finds a ring of tasks that wait only on each other's edges.
 //!
 //! In a graph that forks, each task is polled with a waker of its own, and its edges are given a
-//! second one. So if nobody holds the first after a poll, only an edge can ever wake the task: a
+//! second one. So if nobody holds the first while it sleeps, only an edge can ever wake the task: a
 //! timer, a socket or a user's future would have kept a clone. The task also notes which edges it
 //! found empty or full. While any task waits for room, a watchdog looks once a second for tasks
 //! that have slept since its last look, and whose every wait leads to another such task.
 
 mod watchdog;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Wake, Waker};
 
 use foldhash::HashSet;
@@ -38,8 +38,10 @@ struct Facts {
     task: Option<Waker>,
     /// Counts wake-ups and polls.
     activity: u64,
-    /// From the end of a poll that only an edge can follow, until it is woken.
-    waits_on_edges_alone: bool,
+    /// What is behind the task's general waker, for its count of clones.
+    general: Weak<Alarm>,
+    /// From the end of a poll until it is woken.
+    is_asleep: bool,
     woken: bool,
     waits: HashSet<Wait>,
     /// The waits of others that this task could end, with the names of the edges that it reads.
@@ -49,35 +51,30 @@ struct Facts {
 impl Facts {
     /// Every ring has a task in this state.
     fn is_blocked(&self) -> bool {
-        self.waits_on_edges_alone
-            && self
-                .waits
-                .iter()
-                .any(|wait| matches!(wait, Wait::ForRoom(_)))
+        let wants_room = |wait: &Wait| matches!(wait, Wait::ForRoom(_));
+        self.is_asleep && self.waits.iter().any(wants_room)
+    }
+
+    /// Asked at each look, since a clone of the waker can be dropped at any time. Whoever has woken
+    /// the task and dropped its clone has taken this record's lock in between.
+    fn waits_on_edges_alone(&self) -> bool {
+        self.is_asleep && self.general.strong_count() == 1
     }
 }
 
 struct Alarm(Arc<Record>);
 
-impl Alarm {
-    /// Notes the wake-up, and gives the task to wake.
-    fn ring(&self) -> Option<Waker> {
-        let mut facts = self.0.0.lock();
-        (facts.woken, facts.waits_on_edges_alone) = (true, false);
-        facts.task.clone()
-    }
-}
-
 impl Wake for Alarm {
     fn wake(self: Arc<Self>) {
-        let task = self.ring();
-        // Or the task could finish its poll first, and take this clone for a wait on the outside.
-        drop(self);
-        task.into_iter().for_each(Waker::wake);
+        self.wake_by_ref();
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
-        self.ring().into_iter().for_each(Waker::wake);
+        let mut facts = self.0.0.lock();
+        (facts.woken, facts.is_asleep) = (true, false);
+        let task = facts.task.clone();
+        drop(facts);
+        task.into_iter().for_each(Waker::wake);
     }
 }
 
@@ -87,7 +84,6 @@ pub(crate) struct Watch(Option<Arc<Watched>>);
 
 struct Watched {
     record: Arc<Record>,
-    general_alarm: Arc<Alarm>,
     general: Waker,
     for_edges: Waker,
     watchdog: Arc<AtomicWaker>,
@@ -95,11 +91,11 @@ struct Watched {
 
 impl Watch {
     pub(crate) fn new(record: Arc<Record>, watchdog: Arc<AtomicWaker>) -> Self {
-        let general_alarm = Arc::new(Alarm(record.clone()));
+        let general = Arc::new(Alarm(record.clone()));
+        record.0.lock().general = Arc::downgrade(&general);
         Self(Some(Arc::new(Watched {
-            general: general_alarm.clone().into(),
+            general: general.into(),
             for_edges: Arc::new(Alarm(record.clone())).into(),
-            general_alarm,
             watchdog,
             record,
         })))
@@ -112,16 +108,14 @@ impl Watch {
             let mut facts = watched.record.0.lock();
             register(&mut facts.task, cx.waker());
             facts.activity += 1;
-            (facts.woken, facts.waits_on_edges_alone) = (false, false);
+            (facts.woken, facts.is_asleep) = (false, false);
             facts.waits.clear();
             &watched.general
         });
         let polled = poll(&mut Context::from_waker(waker));
         if let Some(watched) = &self.0 {
-            // Counted first: whoever has given up a clone since has set `woken` before.
-            let unshared = Arc::strong_count(&watched.general_alarm) == 2;
             let mut facts = watched.record.0.lock();
-            facts.waits_on_edges_alone = unshared && !facts.woken;
+            facts.is_asleep = !facts.woken;
             let is_blocked = facts.is_blocked();
             drop(facts);
             if is_blocked {

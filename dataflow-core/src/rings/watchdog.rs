@@ -57,7 +57,7 @@ impl Watchdog {
                 enders.entry(*wait).or_default().push(task);
                 names.extend(name.clone().map(|name| (wait.edge(), name)));
             }
-            if facts.waits_on_edges_alone && !facts.waits.is_empty() {
+            if facts.waits_on_edges_alone() && !facts.waits.is_empty() {
                 self.0.insert(task, facts.activity);
                 if before.get(&task) == Some(&facts.activity) {
                     stuck.insert(task, facts.waits.iter().copied().collect());

@@ -188,13 +188,14 @@ tooth 'a blocked task wakes no watchdog' \
     $core/rings/mod.rs 'fn poll' 'watched.watchdog.wake();'
 tooth 'a waker that is held outside is overlooked' \
     rings::a_wait_on_the_outside_is_never_taken_for_a_ring \
-    $core/rings/mod.rs 'fn poll' 'unshared && ' '(BROKEN || unshared) && '
+    $core/rings/mod.rs 'fn waits_on_edges_alone' 'self.general.strong_count() == 1' \
+    '(BROKEN || self.general.strong_count() == 1)'
 tooth 'a wake-up leaves a task marked as stuck' \
     rings::a_wait_on_the_outside_is_never_taken_for_a_ring \
-    $core/rings/mod.rs 'Wake for Alarm' '(facts.woken, facts.waits_on_edges_alone) = (true, false);'
+    $core/rings/mod.rs 'Wake for Alarm' '(facts.woken, facts.is_asleep) = (true, false);'
 tooth 'a wake-up during a poll is overlooked' \
     rings::a_task_that_is_woken_during_its_poll_is_never_taken_for_a_ring \
-    $core/rings/mod.rs 'fn poll' '!facts.woken' '(BROKEN || !facts.woken)'
+    $core/rings/mod.rs 'fn poll' '!facts.woken' 'BROKEN || !facts.woken'
 
 # Shared limits
 

@@ -185,3 +185,18 @@ async fn a_ring_is_found_after_its_task_has_finished_with_another_edge() {
     let ended = run(diamond(numbers(), |b| history.concat(few(b)).boxed())).await;
     assert_eq!(ended.unwrap_err().kind(), ErrorKind::Deadlock);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_ring_is_found_once_a_waker_is_dropped_after_the_last_poll() {
+    let outside = std::sync::Arc::new(std::sync::Mutex::new(None));
+    let lent = outside.clone();
+    let lend_waker = std::future::poll_fn(move |cx| {
+        *lent.lock().unwrap() = Some(cx.waker().clone());
+        std::task::Poll::<()>::Pending
+    });
+    let ring = tokio::spawn(run(diamond(numbers(), few).take_until(lend_waker).boxed()));
+    sleep(MINUTE).await;
+    assert!(!ring.is_finished());
+    outside.lock().unwrap().take();
+    assert_eq!(ring.await.unwrap().unwrap_err().kind(), ErrorKind::Deadlock);
+}
