@@ -13,6 +13,7 @@ mod latency;
 mod latest;
 mod operators;
 mod redis;
+mod scraped;
 mod short;
 
 use dataflow_ops::{Capacity, Consumer, Graph, Publisher, Terminal};
@@ -36,6 +37,7 @@ pub fn all() -> Vec<Scenario> {
         latest::offer(),
         bridge::bridge(),
         end_to_end::end_to_end(),
+        scraped::scraped(),
         latency::idle(),
         latency::behind_slow_stage(),
         latency::after_slowdown(),

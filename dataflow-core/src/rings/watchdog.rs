@@ -29,7 +29,7 @@ pub(crate) fn watch_for_rings(graph: Arc<Control>) {
                     return Poll::Pending;
                 }
             }
-            let sleep = || Box::pin(tokio::time::sleep(LOOK_EVERY));
+            let sleep = || Box::pin(crate::sync::sleep(LOOK_EVERY));
             ready!(timer.get_or_insert_with(sleep).as_mut().poll(cx));
             timer = None;
             if let Some(deadlock) = watchdog.look(&graph.records()) {
@@ -57,7 +57,7 @@ impl Watchdog {
                 enders.entry(*wait).or_default().push(task);
                 names.extend(name.clone().map(|name| (wait.edge(), name)));
             }
-            if facts.waits_on_edges_alone && !facts.waits.is_empty() {
+            if facts.waits_on_edges_alone() && !facts.waits.is_empty() {
                 self.0.insert(task, facts.activity);
                 if before.get(&task) == Some(&facts.activity) {
                     stuck.insert(task, facts.waits.iter().copied().collect());
