@@ -30,6 +30,8 @@ pub mod policy;
 mod prefix;
 mod publisher;
 mod pump;
+#[cfg(not(dataflow_loom))]
+mod quick_lock;
 mod receipt;
 mod registry;
 mod rings;

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 #[cfg(dataflow_loom)]
 pub use imp::block_on;
 pub use imp::{AtomicU8, AtomicU64, AtomicUsize, Mutex, Sleep, sleep};
-pub(crate) use imp::{RwLock, Spawner, yield_task};
+pub(crate) use imp::{QuickLock, RwLock, Spawner, yield_task};
 
 /// Wake-ups gathered under a lock and sent on drop. Declare it before the guard, so that nobody
 /// is woken into a lock that is still held.
@@ -69,6 +69,8 @@ mod imp {
     pub use parking_lot::Mutex;
     pub(crate) use parking_lot::RwLock;
     pub use tokio::time::{Sleep, sleep};
+
+    pub(crate) use crate::quick_lock::QuickLock;
 
     #[derive(Clone, Debug)]
     pub(crate) struct Spawner(tokio::runtime::Handle);
@@ -213,6 +215,8 @@ mod imp {
             self.bell.notify_one();
         }
     }
+
+    pub(crate) type QuickLock<T> = Mutex<T>;
 
     /// Loom's default stack is too small for an unoptimised pipeline.
     const STACK: usize = 1 << 14;

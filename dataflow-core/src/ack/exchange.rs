@@ -5,14 +5,14 @@ use std::mem::take;
 use std::task::{Context, Poll, Waker};
 
 use super::claim::{Claimant, Fate, Slot};
-use crate::sync::{Mutex, Wakeups, register};
+use crate::sync::{QuickLock, Wakeups, register};
 use crate::{Capacity, Outcome};
 
 /// Records on their way to be emitted. They have no receipts yet, which would keep the exchange
 /// alive from inside.
 pub(super) type Records<T> = VecDeque<(T, Slot)>;
 
-pub(super) struct Exchange<T>(Mutex<State<T>>);
+pub(super) struct Exchange<T>(QuickLock<State<T>>);
 
 struct State<T> {
     mailbox: Records<T>,
@@ -78,7 +78,7 @@ impl<T> State<T> {
 
 impl<T> Exchange<T> {
     pub(super) fn new(max_unsettled: Capacity) -> Self {
-        Self(Mutex::new(State {
+        Self(QuickLock::new(State {
             mailbox: Records::new(),
             demand: 0,
             free: max_unsettled.get(),

@@ -20,7 +20,7 @@ use super::waiters::{Ticket, Waiters};
 use crate::ledger::{Counts, Gauge, Hook, dispose};
 use crate::observe::Glance;
 use crate::policy::Overflow;
-use crate::sync::{AtomicUsize, Mutex, Wakeups, register};
+use crate::sync::{AtomicUsize, QuickLock, Wakeups, register};
 use crate::{EdgeSnapshot, Error, ErrorKind, Level, Name, Outcome, Reason, Waits};
 
 /// An edge as its ends hold it. The user's closures go when the last end does, and with them
@@ -34,7 +34,7 @@ pub(super) struct Shared<S: Store> {
 /// The part that the ledger keeps.
 pub(super) struct Core<S> {
     pub(super) bounds: Bounds,
-    pub(super) state: CachePadded<Mutex<State<S>>>,
+    pub(super) state: CachePadded<QuickLock<State<S>>>,
     /// Items that the consumer has taken and is not yet emitting. It raises this under the lock
     /// and lowers it without.
     in_hand: CachePadded<AtomicUsize>,
@@ -58,7 +58,7 @@ impl<S: Store> Shared<S> {
     ) -> Self {
         let core = Arc::new(Core {
             bounds,
-            state: CachePadded::new(Mutex::new(state)),
+            state: CachePadded::new(QuickLock::new(state)),
             in_hand: CachePadded::new(AtomicUsize::new(0)),
         });
         Self { core, keyer, hook }

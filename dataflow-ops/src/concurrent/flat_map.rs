@@ -5,7 +5,7 @@ use dataflow_core::{
     Reason, Receipt, Scope, Stage,
 };
 
-use super::inners::Inners;
+use super::Streams;
 use crate::transform::Books;
 
 type Joined<Q, R> = <<Q as Publisher>::Receipt as Nests<R>>::Joined;
@@ -31,7 +31,7 @@ pub struct FlatMapStreams<P: Publisher, Q, F> {
     /// Items of this poll that have no stream yet.
     arrived: Vec<(P::Item, P::Receipt)>,
     /// Each with the receipt of the item that it came of.
-    inners: Inners<Q, P::Receipt>,
+    inners: Streams<Q, P::Receipt>,
     books: Books,
     scope: Scope,
 }
@@ -55,7 +55,11 @@ where
             limit: limit.get(),
             at_limit,
             arrived: Vec::new(),
-            inners: Inners::new(limit),
+            inners: if limit.get() > 1 {
+                Streams::many()
+            } else {
+                Streams::single()
+            },
             books: Books::new(name),
             scope: Scope::default(),
         }
@@ -63,7 +67,6 @@ where
 
     /// Takes items, and starts a stream for each that is not replaced at once. Says whether demand
     /// is all that keeps it from taking more.
-    #[inline]
     fn take_items<S>(
         &mut self,
         cx: &mut Context<'_>,
@@ -80,7 +83,7 @@ where
         let progress = self.input.pull(cx, out, intake);
         if self.at_limit == AtLimit::Switch
             && !self.arrived.is_empty()
-            && let Some(superseded) = self.inners.cancel_lone()
+            && let Some(superseded) = self.inners.cancel_one()
         {
             superseded.settle();
         }

@@ -3,7 +3,6 @@
 mod calls;
 mod flat_map;
 mod in_flight;
-mod inners;
 mod limit;
 mod map_async;
 mod results;

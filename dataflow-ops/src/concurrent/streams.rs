@@ -20,18 +20,28 @@ pub(crate) struct Streams<Q, Tag> {
     ready: Line,
     /// Those of them that are owed a poll even if there is no demand.
     owed: Line,
-    wakers: Wakers,
+    /// Absent if there is never more than one stream, which then has the task's own waker.
+    wakers: Option<Wakers>,
     /// Empty between polls, and kept for its memory.
     woken: Vec<usize>,
 }
 
 impl<Q: Publisher, Tag> Streams<Q, Tag> {
-    pub(crate) fn new() -> Self {
+    /// For any number of streams at once.
+    pub(crate) fn many() -> Self {
+        Self {
+            wakers: Some(Wakers::default()),
+            ..Self::single()
+        }
+    }
+
+    /// For one stream at a time.
+    pub(crate) fn single() -> Self {
         Self {
             slots: Slab::new(),
             ready: Line::default(),
             owed: Line::default(),
-            wakers: Wakers::default(),
+            wakers: None,
             woken: Vec::new(),
         }
     }
@@ -42,16 +52,24 @@ impl<Q: Publisher, Tag> Streams<Q, Tag> {
         if index == self.ready.has.len() {
             self.ready.has.push(false);
             self.owed.has.push(false);
-            self.wakers.grow();
+            self.wakers.iter_mut().for_each(Wakers::grow);
         }
         self.schedule(index);
+    }
+
+    /// Cancels one of the streams, if there is any.
+    pub(crate) fn cancel_one(&mut self) -> Option<Tag> {
+        let (index, _) = self.slots.iter().next()?;
+        Some(self.remove(index))
     }
 
     /// Lines up the streams that have been woken. One that wakes itself waits for the next round.
     pub(crate) fn begin_round(&mut self) {
         let mut woken = take(&mut self.woken);
-        if !self.slots.is_empty() {
-            self.wakers.collect(&mut woken);
+        match &mut self.wakers {
+            _ if self.slots.is_empty() => {}
+            Some(wakers) => wakers.collect(&mut woken),
+            None => woken.push(0),
         }
         woken.drain(..).for_each(|index| self.schedule(index));
         self.woken = woken;
@@ -60,7 +78,9 @@ impl<Q: Publisher, Tag> Streams<Q, Tag> {
     /// Has `task` woken when a stream is, unless it polls again anyway. Call it to end a poll.
     pub(crate) fn listen<S>(&mut self, task: &Waker, out: &Demand<S>) {
         let waits = !self.slots.is_empty() && !out.is_spent();
-        self.wakers.listen(waits.then_some(task));
+        if let Some(wakers) = &mut self.wakers {
+            wakers.listen(waits.then_some(task));
+        }
     }
 
     /// Whether a stream is waiting for demand.
@@ -70,7 +90,7 @@ impl<Q: Publisher, Tag> Streams<Q, Tag> {
 
     /// Whether every stream is waiting for something other than demand.
     pub(crate) fn are_at_rest(&self) -> bool {
-        !self.has_ready() && self.wakers.are_silent()
+        !self.has_ready() && self.wakers.as_ref().is_none_or(Wakers::are_silent)
     }
 
     /// Shares out the demand, and then polls without any the streams that are still owed a poll.
@@ -78,17 +98,26 @@ impl<Q: Publisher, Tag> Streams<Q, Tag> {
     #[inline]
     pub(crate) fn serve<R, S: Accept<Q::Item, R>>(
         &mut self,
+        cx: &mut Context<'_>,
         out: &mut Demand<S>,
         receipt: impl Fn(Q::Receipt, &mut Tag) -> R,
     ) -> Option<(Tag, Outcome)> {
         while out.budget() > 0 {
             let index = self.next(out.room() > 0)?;
-            let cx = &mut Context::from_waker(self.wakers.get(index));
-            match relay_tagged(&mut self.slots[index], cx, out, &receipt) {
+            let (stream, tag) = &mut self.slots[index];
+            let waker = self.wakers.as_ref().map_or(cx.waker(), |w| w.get(index));
+            let cx = &mut Context::from_waker(waker);
+            let progress = out.relay(stream, cx, |item, own, permit| {
+                permit.emit(item, receipt(own, tag));
+                ControlFlow::Continue(())
+            });
+            match progress {
                 Progress::Done(outcome) => return Some((self.remove(index), outcome)),
                 _ if out.budget() == 0 => self.schedule(index),
-                paused if is_waiting_for_demand(&paused, out) => self.ready.push(index),
-                _ => self.ready.remove(index),
+                Progress::Full => self.ready.push(index),
+                // It may have something to do when demand returns, such as starting a timeout.
+                Progress::Pending if out.room() == 0 => self.ready.push(index),
+                Progress::Pending => self.ready.remove(index),
             }
         }
         None
@@ -113,30 +142,6 @@ impl<Q: Publisher, Tag> Streams<Q, Tag> {
         self.ready.remove(index);
         self.slots.remove(index).1
     }
-}
-
-/// Lets a stream emit straight into downstream.
-#[inline(always)]
-pub(super) fn relay_tagged<Q: Publisher, Tag, R, S: Accept<Q::Item, R>>(
-    (stream, tag): &mut (Q, Tag),
-    cx: &mut Context<'_>,
-    out: &mut Demand<S>,
-    receipt: &impl Fn(Q::Receipt, &mut Tag) -> R,
-) -> Progress {
-    out.relay(stream, cx, |item, own, permit| {
-        permit.emit(item, receipt(own, tag));
-        ControlFlow::Continue(())
-    })
-}
-
-/// Even a stream with no items may have something to do when demand returns, such as starting a
-/// timeout.
-#[inline(always)]
-pub(super) fn is_waiting_for_demand<T, R>(
-    paused: &Progress,
-    out: &Demand<impl Accept<T, R>>,
-) -> bool {
-    matches!(paused, Progress::Full) || out.room() == 0
 }
 
 /// A queue of slots, in which each stands at most once.

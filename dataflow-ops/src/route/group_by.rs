@@ -78,7 +78,7 @@ where
             places: HashMap::default(),
             vacant: Vec::new(),
             queues: Vec::new(),
-            pipelines: Streams::new(),
+            pipelines: Streams::many(),
             unserved: Vec::new(),
             is_closed: false,
             groups,
@@ -160,6 +160,7 @@ where
     /// Gives the groups a round, and says whether any of them finished.
     fn serve<S: Accept<Q::Item, Q::Receipt>>(
         &mut self,
+        cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Result<bool, Error> {
         while out.room() > 0
@@ -169,7 +170,7 @@ where
         }
         let mut any_finished = false;
         self.pipelines.begin_round();
-        while let Some((place, outcome)) = self.pipelines.serve(out, |receipt, _| receipt) {
+        while let Some((place, outcome)) = self.pipelines.serve(cx, out, |receipt, _| receipt) {
             // Once the input's error has been passed to the groups, it is the one that stands.
             if !self.is_closed || self.inbox.failure().is_none() {
                 outcome?;
@@ -191,7 +192,7 @@ where
             let had_items = self.inbox.fill_if(is_clear, cx, out);
             let obstacle = self.route(cx);
             self.close_if_ended();
-            let any_finished = self.serve(out)?;
+            let any_finished = self.serve(cx, out)?;
             let may_move = any_finished || (had_items && obstacle == Obstacle::NoItem);
             if !may_move {
                 return Ok(obstacle);
