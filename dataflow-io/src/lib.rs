@@ -32,3 +32,7 @@ pub mod prometheus;
 #[cfg(all(doctest, feature = "dashboard"))]
 #[doc = include_str!("../../docs/operations.md")]
 struct OperationsManual;
+
+#[cfg(all(doctest, feature = "dashboard", feature = "redis"))]
+#[doc = include_str!("../../docs/guide.md")]
+struct Guide;
