@@ -68,11 +68,6 @@ impl Serialize for Backlog {
     }
 }
 
-/// How many of a group's `consumers` get any work, since a partition has only one.
-pub fn useful_consumers(consumers: usize, partitions: usize) -> usize {
-    consumers.min(partitions)
-}
-
 /// A time that may never come. Sooner is less. Serialises as seconds, or as null for never.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Eta {

@@ -48,7 +48,7 @@ pub use ack::{
     Ack, Acknowledged, Bypassed, Feeder, PartitionReading, PartitionSnapshot, PendingEntries,
     Settled, SourceSnapshot, acknowledged,
 };
-pub use backlog::{Backlog, Eta, useful_consumers};
+pub use backlog::{Backlog, Eta};
 pub use boxed::Boxed;
 pub use bridge::Bridge;
 pub use capacity::{Capacity, CapacityError, burst};

@@ -57,7 +57,9 @@ fn decode(bytes: &[u8]) -> Tick {
 async fn ours(url: String, _: MultiplexedConnection, items: u64) -> u64 {
     use dataflow_ops::prelude::*;
     let redis = dataflow_io::redis::Redis::new(url).expect("the URL is good");
-    let entries = redis.source([STREAM], GROUP, capacity!(4 * BATCH)).read();
+    let entries = redis
+        .source(GROUP, [STREAM], capacity!(4 * BATCH))
+        .entries();
     let ticks = entries.map(|entry| decode(entry.get("tick").expect("it has a tick")));
     let mut graph = Graph::new();
     let sum = graph.sink("sink", ticks.take(items as usize).fold(0, Tick::add_to));

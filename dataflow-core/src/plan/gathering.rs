@@ -46,7 +46,10 @@ impl Plan {
         let mut kept = 0_usize;
         for (index, node) in self.nodes.iter().enumerate().skip(source + 1) {
             let inputs = node.inputs.iter().map(|input| claims[input.0]);
-            let each = inputs.max().unwrap_or(0);
+            let each = match node.joins_inputs {
+                true => inputs.fold(0, usize::saturating_add),
+                false => inputs.max().unwrap_or(0),
+            };
             if each == 0 || node.settles_on_entry {
                 continue;
             }

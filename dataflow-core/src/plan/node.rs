@@ -48,6 +48,8 @@ pub struct Node {
     pub max_unsettled: Option<usize>,
     /// How it keeps the receipts of several items, if it does.
     pub gathers: Option<Gathers>,
+    /// Whether a result claims an item of each of its inputs, and not of just one.
+    pub joins_inputs: bool,
     /// Whether receipts end here, so that nothing behind it holds back a commit.
     pub settles_on_entry: bool,
     /// The items a second at which it is stated to work, or to be emptied.
@@ -111,6 +113,7 @@ impl Node {
             has_inner_streams: false,
             max_unsettled: None,
             gathers: None,
+            joins_inputs: false,
             settles_on_entry: false,
             service_rate: None,
         }
@@ -160,6 +163,12 @@ impl Node {
     /// It keeps items waiting once it has taken them, even behind conflation.
     pub fn delaying(mut self) -> Self {
         self.delays = true;
+        self
+    }
+
+    /// A result claims an item of each of its inputs.
+    pub fn joining_inputs(mut self) -> Self {
+        self.joins_inputs = true;
         self
     }
 

@@ -121,9 +121,9 @@ impl Entry {
         self.0.id
     }
 
-    /// The entry of its stream that the group was given just before it, whichever member got that.
-    /// Only a source [with gap detection](super::StreamSource::with_gap_detection) knows, and only
-    /// at the first delivery.
+    /// The entry before it in its stream, whichever member got that, if it is known. At a first
+    /// delivery that takes [gap detection](super::Source::with_gap_detection), which does not see
+    /// the `XDEL` of an unread entry.
     pub fn previous(&self) -> Option<EntryId> {
         self.0.previous
     }

@@ -26,5 +26,5 @@ pub use entry::{Entry, EntryId, ParseEntryIdError};
 pub use error::RedisError;
 pub use new_entry::NewEntry;
 pub use server::Redis;
-pub use sink::{Appending, RedisExt, StreamSink};
-pub use source::StreamSource;
+pub use sink::{Appending, RedisExt, Sink};
+pub use source::Source;

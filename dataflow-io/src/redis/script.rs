@@ -24,7 +24,7 @@ pub(super) const COMPACT: Script = even_when_full!("common.lua", "compact.lua");
 pub(super) const JOIN: Script = even_when_full!("join.lua");
 pub(super) const PRUNE: Script = even_when_full!("common.lua", "prune.lua");
 pub(super) const READ: Script = even_when_full!("common.lua", "read.lua");
-pub(super) const TAKE_UP: Script = even_when_full!("take_up.lua");
+pub(super) const TAKE_UP: Script = even_when_full!("common.lua", "take_up.lua");
 pub(super) const TOUCH: Script = even_when_full!("touch.lua");
 pub(super) const TRIM: Script = even_when_full!("common.lua", "trim.lua");
 

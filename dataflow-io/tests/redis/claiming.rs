@@ -100,7 +100,7 @@ async fn what_a_failed_pipeline_dropped_is_claimed_without_the_wait() {
     let server = Server::start(&[]);
     server.add("s", 0..10);
     let source = server.source("s").with_claim_after(10 * PATIENCE);
-    let failing = source.clone().read().collect(capacity!(10));
+    let failing = source.clone().entries().collect(capacity!(10));
     server.add("s", 10..11);
     assert!(in_time(failing).await.is_err());
     let worker = Worker::start(source);

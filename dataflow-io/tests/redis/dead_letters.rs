@@ -32,7 +32,7 @@ async fn the_pipeline_dead_letters_a_poison_entry_in_a_full_redis() {
         }
     };
     let retry = Retry::new(capacity!(3), Duration::ZERO, Duration::ZERO);
-    let source = server.source("s").with_consumer("me").read().take(20);
+    let source = server.source("s").with_consumer("me").entries().take(20);
     let (priced, dead) = source
         .map_async_retry(capacity!(4), retry, price)
         .dead_letters(["priced", "dead"]);
@@ -86,7 +86,7 @@ async fn an_entry_that_kills_its_worker_takes_no_neighbour_along() {
             assert!(!numbers.contains(&13), "this entry is poison");
             numbers
         };
-        let entries = source.clone().with_max_deliveries(capacity!(3)).read();
+        let entries = source.clone().with_max_deliveries(capacity!(3)).entries();
         let batches = entries.take(40 - done.len() - usize::from(crashes == 3));
         let batches = batches.chunks_timeout(capacity!(40), Duration::from_millis(10));
         let outcome = in_time(batches.map(work).for_each(|numbers| done.extend(numbers))).await;
@@ -107,7 +107,7 @@ async fn last_deliveries_do_not_stall_a_batch_that_waits_to_fill() {
         .source("s")
         .with_consumer("me")
         .with_claim_after(SOON);
-    let entries = source.with_max_deliveries(capacity!(2)).read();
+    let entries = source.with_max_deliveries(capacity!(2)).entries();
     let batch = in_time(entries.chunks(capacity!(6)).first()).await;
     assert_eq!(batch.unwrap().unwrap().len(), 6);
     assert_eq!(server.len("s.dead"), 0);

@@ -62,7 +62,7 @@ async fn a_tenfold_latency_spike_slows_the_writer_and_loses_nothing() {
     let calls = server
         .source("s")
         .with_trimming()
-        .read()
+        .entries()
         .map_async(capacity!(16), call);
     let worker = run(calls.for_each(move |n| store.lock().push(n)));
     let offered = Arc::new(AtomicU64::new(0));
@@ -103,7 +103,7 @@ async fn a_worker_whose_input_has_filled_redis_can_write_its_output() {
     let mut writer = run(entries.into_redis(server.redis.sink(["in"], capacity!(64))));
     until("it is full", || server.has_been_full()).await;
 
-    let source = server.source("in").with_trimming().read().take(2000);
+    let source = server.source("in").with_trimming().entries().take(2000);
     let output = source.map(|entry| numbered(number(&entry)));
     in_time(output.into_redis(server.redis.sink(["out"], capacity!(64))))
         .await
@@ -127,7 +127,10 @@ async fn an_entry_that_stays_pending_does_not_pin_the_memory_behind_it() {
         .source("in")
         .with_claim_after(10 * PATIENCE)
         .with_trimming();
-    let output = source.read().take(1499).map(|entry| bulky(number(&entry)));
+    let output = source
+        .entries()
+        .take(1499)
+        .map(|entry| bulky(number(&entry)));
     let sink = server.redis.sink(["out"], capacity!(64));
     in_time(output.into_redis(sink.with_overdraft(2 * ROOM)))
         .await

@@ -17,7 +17,7 @@ async fn a_restart_with_persistence_loses_and_repeats_nothing() {
     let paced = TokenBucket::new(Rate::per_second(capacity!(3000), capacity!(50)));
     let writer = entries.throttle(paced);
     let mut writer = run(writer.into_redis(server.redis.sink(["in"], capacity!(64))));
-    let output = server.source("in").with_trimming().read();
+    let output = server.source("in").with_trimming().entries();
     let output = output.map(|entry| numbered(number(&entry)));
     let worker = run(output.into_redis(server.redis.sink(["out"], capacity!(64))));
     for written in [300, 1200] {
@@ -95,7 +95,7 @@ async fn a_read_whose_reply_is_lost_is_taken_up_in_order_and_once() {
     let server = Server::start(&[]);
     let proxy = Proxy::to(&server).await;
     server.add("s", 0..5);
-    let source = proxy.redis.source(["s"], "g", capacity!(64));
+    let source = proxy.redis.source("g", ["s"], capacity!(64));
     let worker = Worker::stalled(source.with_claim_after(10 * PATIENCE), capacity!(10));
     worker.has_seen(5).await;
     proxy.lose_reply_with("$1\r\nn\r\n");
@@ -147,7 +147,7 @@ async fn a_drain_while_redis_is_down_ends_with_an_error() {
     let mut server = Server::start(&[]);
     let redis = server.redis.clone().with_timeout(Duration::from_secs(2));
     server.add("s", 0..3);
-    let mut reader = Worker::stalled(redis.source(["s"], "g", capacity!(8)), capacity!(3));
+    let mut reader = Worker::stalled(redis.source("g", ["s"], capacity!(8)), capacity!(3));
     let entries = from_iter(0..)
         .map(numbered)
         .edge("queue")

@@ -9,7 +9,7 @@ use crate::support::*;
 
 /// The errors of a source and of a sink that has nothing to write yet.
 async fn refusals(redis: &Redis) -> [RedisError; 2] {
-    let source = redis.source(["s"], "g", capacity!(8)).read();
+    let source = redis.source("g", ["s"], capacity!(8)).entries();
     let nothing = from_stream(futures::stream::pending()).map(numbered);
     let sink = nothing.into_redis(redis.sink(["s"], capacity!(8)));
     [failure(source.count()).await, failure(sink).await]
@@ -26,7 +26,7 @@ async fn assert_refused(redis: &Redis, reason: &str) {
 async fn assert_works(redis: &Redis) {
     let entry = once(numbered(0)).into_redis(redis.sink(["s"], capacity!(1)));
     in_time(entry).await.unwrap();
-    let read = redis.source(["s"], "g", capacity!(8)).read().first();
+    let read = redis.source("g", ["s"], capacity!(8)).entries().first();
     assert!(in_time(read).await.unwrap().is_some());
 }
 
@@ -84,7 +84,7 @@ async fn a_wrong_address_or_password_fails_at_the_start_and_shows_no_secret() {
 #[ignore = "needs redis-server"]
 async fn settings_that_cannot_work_are_refused() {
     let server = Server::start(&[]);
-    let source = |streams: &[&str]| server.redis.source(streams, "g", capacity!(8));
+    let source = |streams: &[&str]| server.redis.source("g", streams, capacity!(8));
     let faults = [
         (source(&[]), "no stream is named"),
         (source(&["a", "a"]), "`a` is named twice"),
@@ -99,7 +99,7 @@ async fn settings_that_cannot_work_are_refused() {
         (source(&["a"]).with_existing_group(), "no group `g` on `a`"),
     ];
     for (source, fault) in faults {
-        let error = failure(source.read().count()).await;
+        let error = failure(source.entries().count()).await;
         assert!(error.to_string().ends_with(fault), "{error}");
     }
     assert_eq!(server.ask::<u64>("DBSIZE"), 0);
@@ -112,7 +112,7 @@ async fn the_longest_times_are_no_fault() {
     server.add("s", 0..2);
     server.leave_pending("s", "me", 1);
     let redis = server.redis.clone().with_timeout(Duration::MAX);
-    let source = redis.source(["s"], "g", Capacity::MAX).with_consumer("me");
+    let source = redis.source("g", ["s"], Capacity::MAX).with_consumer("me");
     let source = source
         .with_claim_after(Duration::MAX)
         .with_max_pending(Duration::MAX);

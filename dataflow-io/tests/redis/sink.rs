@@ -47,7 +47,7 @@ async fn any_bytes_come_back_as_they_were_written() {
     in_time(entries.into_redis(server.redis.sink(["s"], capacity!(64))))
         .await
         .unwrap();
-    let read = server.source("s").read().take(202).map(|entry| {
+    let read = server.source("s").entries().take(202).map(|entry| {
         let fields = entry
             .fields()
             .map(|(name, value)| (name.to_vec(), value.to_vec()));
@@ -84,7 +84,7 @@ async fn an_input_is_not_acknowledged_when_its_output_is_refused() {
     let server = Server::start(&[]);
     server.add("s", 0..1);
     server.run("SET out text");
-    let entries = server.source("s").read().map(|it| numbered(number(&it)));
+    let entries = server.source("s").entries().map(|it| numbered(number(&it)));
     let error = failure(entries.into_redis(server.redis.sink(["out"], capacity!(8)))).await;
     assert!(error.to_string().contains("WRONGTYPE"), "{error}");
     assert_eq!(server.pending("s").len(), 1);
@@ -102,7 +102,7 @@ async fn an_idle_sink_trims_but_not_before_there_is_a_group() {
     until("it has looked", || server.calls("xinfo|groups") > 0).await;
     assert_eq!(server.len("s"), 100);
 
-    in_time(server.source("s").read().take(60).count())
+    in_time(server.source("s").entries().take(60).count())
         .await
         .unwrap();
     until("it has trimmed", || server.len("s") < 100).await;

@@ -10,7 +10,7 @@ use crate::support::*;
 async fn a_new_group_reads_from_the_beginning_and_acknowledges_in_batches() {
     let server = Server::start(&[]);
     let ids = server.add("s", 0..3000);
-    let source = server.redis.source(["s"], "g", capacity!(1000)).read();
+    let source = server.redis.source("g", ["s"], capacity!(1000)).entries();
     let mut read = Vec::new();
     let all = source.take(3000).for_each(|entry| read.push(entry));
     in_time(all).await.unwrap();
@@ -51,7 +51,7 @@ async fn it_reads_no_more_than_the_demand_whatever_the_number_of_streams() {
     for window in [capacity!(1), capacity!(3), capacity!(7)] {
         let source = server
             .redis
-            .source(streams, format!("g{window}"), capacity!(64));
+            .source(format!("g{window}"), streams, capacity!(64));
         let worker = Worker::stalled(source, window);
         worker.allow(10);
         worker.has_seen(10 + window.get()).await;
@@ -99,7 +99,7 @@ async fn at_the_bound_it_stops_and_the_snapshot_shows_the_pending_list() {
 async fn a_stalled_lossy_branch_holds_back_no_acknowledgement() {
     let server = Server::start(&[]);
     server.add("s", 0..1000);
-    let [main, side] = server.source("s").read().fan_out(["main", "side"]);
+    let [main, side] = server.source("s").entries().fan_out(["main", "side"]);
     let mut graph = Graph::new();
     graph.sink("counted", main.coupled(capacity!(16)).count());
     let side = side.decoupled().bounded(capacity!(4), DropOldest);
@@ -199,7 +199,7 @@ async fn one_busy_stream_among_many_is_read_in_batches() {
     let server = Server::start(&[]);
     server.add("s7", 0..2000);
     let streams = (0..64).map(|shard| format!("s{shard}"));
-    let entries = server.redis.source(streams, "g", capacity!(128)).read();
+    let entries = server.redis.source("g", streams, capacity!(128)).entries();
     assert_eq!(in_time(entries.take(2000).count()).await.unwrap(), 2000);
     assert!(server.calls("xreadgroup") < 1000);
 }

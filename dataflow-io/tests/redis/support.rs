@@ -3,7 +3,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use dataflow_io::redis::{Entry, EntryId, NewEntry, Redis, RedisError, StreamSource};
+use dataflow_io::redis::{Entry, EntryId, NewEntry, Redis, RedisError, Source};
 use dataflow_ops::prelude::*;
 use dataflow_ops::{Consumer, Running, SourceSnapshot, Terminal};
 use parking_lot::Mutex;
@@ -111,8 +111,8 @@ impl Server {
         self.run(&format!("CONFIG SET maxmemory {bytes}"));
     }
 
-    pub fn source(&self, stream: &str) -> StreamSource {
-        self.redis.source([stream], "g", capacity!(64))
+    pub fn source(&self, stream: &str) -> Source {
+        self.redis.source("g", [stream], capacity!(64))
     }
 }
 
@@ -176,10 +176,10 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn stalled(source: StreamSource, window: Capacity) -> Self {
+    pub fn stalled(source: Source, window: Capacity) -> Self {
         let (seen, allowance) = (Arc::<Mutex<Vec<_>>>::default(), Arc::new(Semaphore::new(0)));
         let (log, gate) = (seen.clone(), allowance.clone());
-        let work = source.read().map_async(window, move |entry| {
+        let work = source.entries().map_async(window, move |entry| {
             log.lock().push(entry);
             let gate = gate.clone();
             async move { gate.acquire().await.unwrap().forget() }
@@ -191,7 +191,7 @@ impl Worker {
         }
     }
 
-    pub fn start(source: StreamSource) -> Self {
+    pub fn start(source: Source) -> Self {
         let worker = Self::stalled(source, capacity!(32));
         worker.release();
         worker

@@ -192,7 +192,7 @@ async fn an_adaptive_limit_hears_how_requests_went() {
         ("/500/0", 2),
         ("/408/2000", 2),
     ] {
-        let limiter = Limiter::aimd(Aimd::new(capacity!(9), SECOND).starting_at(capacity!(2)));
+        let limiter = Limiter::aimd(Aimd::new(capacity!(9), SECOND).with_initial(capacity!(2)));
         let app = app().layer(Admission::new().concurrency_limit(limiter.clone()));
         call(&app, path, Normal).await;
         call(&app, path, Normal).await;

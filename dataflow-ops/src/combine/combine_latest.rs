@@ -139,7 +139,7 @@ where
     fn describe(&self, plan: &mut Plan) -> NodeId {
         let node = self.left.describe(plan, Node::of(&self.books.stage));
         let node = self.right.describe(plan, node);
-        plan.add(node.losing(Reason::Superseded))
+        plan.add(node.joining_inputs().losing(Reason::Superseded))
     }
 
     fn start(&mut self, scope: &mut Scope) {

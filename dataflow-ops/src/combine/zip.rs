@@ -103,7 +103,7 @@ impl<A: Publisher, B: Publisher<Receipt = A::Receipt>> Publisher for Zip<A, B> {
     fn describe(&self, plan: &mut Plan) -> NodeId {
         let node = self.left.describe(plan, Node::of(&self.stage));
         let node = self.right.describe(plan, node);
-        plan.add(node)
+        plan.add(node.joining_inputs())
     }
 
     fn start(&mut self, scope: &mut Scope) {

@@ -16,6 +16,7 @@ pub use resequence::Resequence;
 pub use scan::{Departure, ScanByKey, Scanned};
 pub use sequence::{Sequence, Sequenced};
 pub use stale::DropStale;
+pub use table::TooManyKeys;
 use table::{KeyPolicy, Table};
 pub use timed::Timed;
 

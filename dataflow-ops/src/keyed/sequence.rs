@@ -16,6 +16,10 @@ pub enum Sequence<N> {
     /// stream has reached there.
     Snapshot(N),
     /// The numbers start again, and this is its position. It is never a duplicate.
+    ///
+    /// No item from before it may come after it: that would be taken for one far ahead, and the
+    /// items below it for duplicates. Where one can, as on redundant feeds, count sessions, and
+    /// use `(session, number)` as the position instead.
     Reset(N),
 }
 

@@ -22,6 +22,7 @@ impl KeyPolicy for DropOldest {
     const DISPLACES: bool = true;
 }
 
+/// Why a keyed operator under `Fail` ended: a new key came at this bound.
 #[derive(Debug, thiserror::Error)]
 #[error("it was given more than {0} keys")]
 pub struct TooManyKeys(Capacity);

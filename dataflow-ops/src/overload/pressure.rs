@@ -6,6 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use dataflow_core::sync::AtomicUsize;
 use dataflow_core::{Capacity, Depth};
 
+use crate::resilience::Limiter;
+
 /// Anything that can say how full it is: an edge's [`Depth`], an [`InFlight`] count, a
 /// [`TokenBucket`](super::TokenBucket), or a gauge of your own.
 pub trait Pressure {
@@ -96,6 +98,13 @@ impl Pressure for InFlight {
     #[inline]
     fn load(&self) -> Load {
         Load::new(self.count.load(Relaxed), self.capacity)
+    }
+}
+
+/// Its calls under way, out of the most that it could allow.
+impl Pressure for Limiter {
+    fn load(&self) -> Load {
+        Load::new(self.in_flight(), self.max())
     }
 }
 

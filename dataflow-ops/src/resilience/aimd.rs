@@ -44,12 +44,12 @@ impl Aimd {
             "the minimum, {min}, is above the maximum, {max}"
         );
         self.min = min;
-        self.starting_at(self.initial)
+        self.with_initial(self.initial)
     }
 
     /// Starts at `limit`, or as near as its range allows, in place of the minimum.
     #[must_use]
-    pub fn starting_at(mut self, limit: Capacity) -> Self {
+    pub fn with_initial(mut self, limit: Capacity) -> Self {
         self.initial = limit.clamp(self.min, self.max);
         self
     }
@@ -61,7 +61,7 @@ impl Aimd {
     /// Unless `ratio` is above 0 and below 1.
     #[must_use]
     #[track_caller]
-    pub fn with_backoff(mut self, ratio: f64) -> Self {
+    pub fn with_cut(mut self, ratio: f64) -> Self {
         let shrinks = ratio > 0.0 && ratio < 1.0;
         assert!(shrinks, "a backoff is above 0 and below 1, not {ratio}");
         self.backoff = ratio;

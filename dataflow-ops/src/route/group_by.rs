@@ -4,8 +4,8 @@ use std::mem::replace;
 use std::task::{Context, Poll};
 
 use dataflow_core::{
-    Accept, Capacity, Demand, Error, Node, NodeId, Outcome, Plan, Progress, Publisher, Reason,
-    Scope, SendError, Stage,
+    Accept, Capacity, Demand, Error, ErrorKind, Node, NodeId, Outcome, Plan, Progress, Publisher,
+    Reason, Scope, SendError, Stage,
 };
 use foldhash::HashMap;
 use tokio_util::sync::ReusableBoxFuture;
@@ -221,7 +221,10 @@ where
         let is_stuck = obstacle == Obstacle::NoPlace
             && self.unserved.is_empty()
             && self.pipelines.are_at_rest();
-        is_stuck.then(|| Err(self.stage.error(GroupError::TooManyGroups(self.groups))))
+        is_stuck.then(|| {
+            let cause = GroupError::TooManyGroups(self.groups);
+            Err(Error::new(self.stage.name(), ErrorKind::Overflow, cause))
+        })
     }
 }
 

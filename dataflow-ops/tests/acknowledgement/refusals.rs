@@ -72,6 +72,18 @@ async fn batches_of_batches_multiply_and_branches_add_up() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_pair_stands_for_two_records() {
+    for (size, is_refused) in [(50, false), (51, true)] {
+        let pairs = refusal(|log| {
+            let halves = log.partition(["even", "odd"], |record| **record as usize % 2);
+            let [even, odd] = halves.map(|half| half.bounded(bound(4), Wait));
+            even.zip(odd).chunks(bound(size))
+        });
+        assert_eq!(pairs.await.is_some(), is_refused, "{size}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_merged_value_can_stand_for_any_number_of_records() {
     let merged = |log: dataflow_ops::Acknowledged<Record>| log.edge("sum").conflate(|_, _| ());
     assert_eq!(refusal(merged).await, None);

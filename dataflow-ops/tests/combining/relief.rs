@@ -8,7 +8,7 @@ use dataflow_ops::overload::Priority::{Critical, Low, Normal};
 use dataflow_ops::overload::{Bypass, InFlight, Pressure, Shedding, Stamped, Timestamp};
 use dataflow_ops::prelude::*;
 use dataflow_ops::testkit::{idle, probe_publisher};
-use dataflow_ops::{Backlog, Eta, useful_consumers};
+use dataflow_ops::{Backlog, Eta};
 use tokio::time::{Instant, sleep};
 
 use crate::{discarded, ms, run, run_with};
@@ -197,7 +197,6 @@ fn a_backlog_clears_at_the_surplus_and_delays_at_the_drain_rate() {
     assert_eq!(BACKLOG.wait_of_new_arrival().to_string(), "5.6 min");
     let needed = BACKLOG.surplus_to_clear_within(Duration::from_mins(10));
     assert_eq!(needed.map(f64::ceil), Some(167.0));
-    assert_eq!((useful_consumers(20, 12), useful_consumers(4, 12)), (12, 4));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 use crate::{ms, run, wait};
 
 fn aimd_at_ten() -> Aimd {
-    Aimd::new(capacity!(12), ms(50)).starting_at(capacity!(10))
+    Aimd::new(capacity!(12), ms(50)).with_initial(capacity!(10))
 }
 
 fn take_all(limiter: &Limiter) -> Vec<CallPermit> {
@@ -51,7 +51,7 @@ fn one_episode_of_overload_costs_one_cut() {
 
 #[test]
 fn the_limit_stays_within_its_range() {
-    let limiter = Limiter::aimd(aimd_at_ten().with_min(capacity!(2)).with_backoff(0.5));
+    let limiter = Limiter::aimd(aimd_at_ten().with_min(capacity!(2)).with_cut(0.5));
     let limit_after = |latency| {
         for _ in 0..100 {
             let permits = take_all(&limiter).into_iter();

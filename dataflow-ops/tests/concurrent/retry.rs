@@ -57,7 +57,7 @@ async fn a_permanent_failure_is_not_tried_again() {
 
 #[tokio::test(start_paused = true)]
 async fn a_call_that_is_refused_and_then_succeeds_still_lowers_the_limit() {
-    let limiter = Limiter::aimd(Aimd::new(capacity!(10), ms(999)).starting_at(capacity!(10)));
+    let limiter = Limiter::aimd(Aimd::new(capacity!(10), ms(999)).with_initial(capacity!(10)));
     let attempts = AtomicUsize::new(0);
     let refused_every_other_time = |n| match attempts.fetch_add(1, Relaxed) % 2 {
         0 => ready(Err(Failure::Overloaded("429"))),

@@ -91,7 +91,7 @@ fn two_streams_take_turns_at_a_bulkhead() {
 #[test]
 fn a_cut_of_the_limit_races_with_a_release() {
     model(5, || {
-        let limiter = Limiter::aimd(Aimd::new(TWO, Duration::MAX).starting_at(TWO));
+        let limiter = Limiter::aimd(Aimd::new(TWO, Duration::MAX).with_initial(TWO));
         let [refused, other] = [(); 2].map(|()| block_on(limiter.acquire()));
         let other = thread(move || drop(other));
         refused.overload();

@@ -11,7 +11,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::time::{Interval, MissedTickBehavior, interval};
 
-use super::StreamSink;
+use super::Sink;
 use super::writer::{Write, Writer};
 use crate::redis::error::{RedisError, Result};
 use crate::redis::link::Ending;
@@ -24,7 +24,7 @@ type Address<T> = fn(T, &[Arc<str>]) -> Result<Write, String>;
 
 /// See [`into_redis`](super::RedisExt::into_redis).
 pub struct Appending<T, R> {
-    settings: StreamSink,
+    settings: Sink,
     streams: Streams,
     address: Address<T>,
     /// What has come since the writer began its job.
@@ -50,7 +50,7 @@ enum Job {
 }
 
 impl<T, R: Receipt> Appending<T, R> {
-    pub(super) fn new(settings: StreamSink, address: Address<T>) -> Self {
+    pub(super) fn new(settings: Sink, address: Address<T>) -> Self {
         Self {
             streams: settings.streams.clone().unwrap_or_default(),
             settings,

@@ -17,7 +17,7 @@ use super::{Entry, NewEntry};
 /// The settings of a sink, from [`Redis::sink`], for [`into_redis`](RedisExt::into_redis).
 #[derive(Clone, Debug)]
 #[must_use = "give it to `into_redis`"]
-pub struct StreamSink {
+pub struct Sink {
     redis: Redis,
     /// `None` for dead letters, each of which knows its own.
     streams: Option<Streams>,
@@ -33,8 +33,8 @@ impl Redis {
         &self,
         streams: impl IntoIterator<Item: AsRef<str>>,
         max_unwritten: Capacity,
-    ) -> StreamSink {
-        StreamSink {
+    ) -> Sink {
+        Sink {
             redis: self.clone(),
             streams: Some(server::streams(streams)),
             max_unwritten,
@@ -44,7 +44,7 @@ impl Redis {
     }
 }
 
-impl StreamSink {
+impl Sink {
     /// Removes the entries that every group of their stream has settled, about once a
     /// second. A stream with no group is left whole.
     pub fn with_trimming(mut self) -> Self {
@@ -73,7 +73,7 @@ pub trait RedisExt: Publisher + Sized {
     /// - **Completes** once all has been written.
     /// - **Fails** with a [`RedisError`](super::RedisError), as when a stream that it has written
     ///   to is gone, or an outage outlasts a drain or the end of its input.
-    fn into_redis(self, sink: StreamSink) -> Writing<Self>
+    fn into_redis(self, sink: Sink) -> Writing<Self>
     where
         Self::Item: Into<NewEntry>,
     {
@@ -95,7 +95,7 @@ pub trait RedisExt: Publisher + Sized {
     where
         Self: Publisher<Item = DeadLetter<Entry, E>>,
     {
-        let sink = StreamSink {
+        let sink = Sink {
             redis: redis.clone(),
             streams: None,
             max_unwritten,

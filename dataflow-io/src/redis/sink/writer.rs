@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use redis::{Cmd, ToRedisArgs, cmd};
 use tokio::time::sleep;
 
-use super::StreamSink;
+use super::Sink;
 use crate::redis::NewEntry;
 use crate::redis::error::Result;
 use crate::redis::link::{Ending, Link, backoff};
@@ -25,7 +25,7 @@ pub(super) struct Write {
 }
 
 pub(super) struct Writer {
-    settings: StreamSink,
+    settings: Sink,
     link: Link,
     overdraft: u64,
     pub(super) queue: VecDeque<Write>,
@@ -39,7 +39,7 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub(super) fn new(settings: StreamSink, has_receipts: bool, ending: Ending) -> Self {
+    pub(super) fn new(settings: Sink, has_receipts: bool, ending: Ending) -> Self {
         let is_worker = has_receipts && settings.redis.has_source.load(Relaxed);
         let default = if is_worker { WORKERS_OVERDRAFT } else { 0 };
         let guarded = settings.streams.clone().unwrap_or_default();

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use super::StreamSource;
+use super::Source;
 use crate::redis::entry::{Entry, EntryId, Origin};
 use crate::redis::server::unique_name;
 
@@ -24,7 +24,7 @@ pub(super) struct Position {
 }
 
 pub(super) struct Member {
-    pub(super) settings: StreamSource,
+    pub(super) settings: Source,
     pub(super) name: String,
     pub(super) shards: Vec<Arc<Origin>>,
     pub(super) feeder: Feeder<Entry, Position>,
@@ -34,7 +34,7 @@ pub(super) struct Member {
 }
 
 impl Member {
-    pub(super) fn new(settings: StreamSource, feeder: Feeder<Entry, Position>) -> Self {
+    pub(super) fn new(settings: Source, feeder: Feeder<Entry, Position>) -> Self {
         let name = settings.consumer.clone().unwrap_or_else(unique_name);
         let origin = |stream: &Arc<str>| Origin {
             stream: stream.clone(),

@@ -28,10 +28,10 @@ use super::server::{self, Redis, Streams};
 /// Below this, no consumer could show in time that it is alive.
 const MIN_CLAIM_AFTER: Duration = Duration::from_millis(100);
 
-/// The settings of a source, from [`Redis::source`]. [`read`](Self::read) makes the publisher.
+/// The settings of a source, from [`Redis::source`]. [`entries`](Self::entries) makes the publisher.
 #[derive(Clone, Debug)]
-#[must_use = "call `read` to get the publisher"]
-pub struct StreamSource {
+#[must_use = "call `entries` to get the publisher"]
+pub struct Source {
     redis: Redis,
     streams: Streams,
     group: String,
@@ -51,12 +51,12 @@ impl Redis {
     /// not yet acknowledged.
     pub fn source(
         &self,
-        streams: impl IntoIterator<Item: AsRef<str>>,
         group: impl Into<String>,
+        streams: impl IntoIterator<Item: AsRef<str>>,
         max_unsettled: Capacity,
-    ) -> StreamSource {
+    ) -> Source {
         self.has_source.store(true, Relaxed);
-        StreamSource {
+        Source {
             redis: self.clone(),
             streams: server::streams(streams),
             group: group.into(),
@@ -73,7 +73,7 @@ impl Redis {
     }
 }
 
-impl StreamSource {
+impl Source {
     /// Its name in the group, which no other running member may have. It then takes up at once what
     /// an earlier run left pending. By default each run has a new name.
     pub fn with_consumer(mut self, name: impl Into<String>) -> Self {
@@ -135,7 +135,7 @@ impl StreamSource {
     /// - **Backpressures** by reading no more than is in demand.
     /// - **Completes** only after a drain, once all that it read has been acknowledged.
     /// - **Fails** with a [`RedisError`]. An outage is no failure, unless it outlasts a drain.
-    pub fn read(self) -> Acknowledged<Entry> {
+    pub fn entries(self) -> Acknowledged<Entry> {
         acknowledged("redis", self.max_unsettled, |feeder| async move {
             self.check()?;
             Ok(run(&Member::new(self, feeder)).await?)

@@ -155,7 +155,10 @@ impl<'a> Recovery<'a> {
         {
             match reply {
                 Value::Int(deleted) => lost += deleted.unsigned_abs(),
-                reply => entries.push(Entry::parse(reply, origin, entry.deliveries + 1, None)?),
+                reply => {
+                    let (reply, previous) = redis::from_redis_value(reply)?;
+                    entries.push(Entry::parse(reply, origin, entry.deliveries + 1, previous)?);
+                }
             }
         }
         self.member.count_lost(shard, lost);

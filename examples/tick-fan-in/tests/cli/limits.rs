@@ -95,7 +95,8 @@ fn posts_past_the_concurrency_limit_get_503_while_the_book_is_still_served() {
     ));
     slow.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()])
         .unwrap();
-    server.post("binance", "{}").assert_is(503, "under way");
+    assert_eq!(server.post("binance", "{}").status, 503);
+    (server.post_as("critical", "binance", "{}")).assert_is(503, "under way");
     assert_eq!(server.get("/book").status, 200);
 
     slow.write_all(b"{}").unwrap();

@@ -42,6 +42,17 @@ fn posted_frames_reach_the_book_the_tape_and_the_report() {
 }
 
 #[test]
+fn a_post_that_was_overtaken_does_not_take_a_price_back() {
+    let server = Served::start(&Folder::new(), "serve");
+    let in_2100 = quote("LATE", 5).replace('}', r#","T":4102444800000,"E":4102444800000}"#);
+    let in_2023 = quote("LATE", 6).replace('}', r#","T":1700000000000,"E":1700000000000}"#);
+    for frame in [quote("ETHEUR", 2), quote("ETHEUR", 1), in_2100, in_2023] {
+        assert_eq!(server.post("binance", &frame).status, 202);
+    }
+    assert_eq!(column(list(&server.stop()["book"]), "bid"), "2 6");
+}
+
+#[test]
 fn a_large_book_is_served_whole_and_in_order() {
     let server = Served::start(&Folder::new(), "serve");
     let frames: String = (1..=200).map(|n| quote(&format!("S{n}"), n)).collect();

@@ -1,5 +1,7 @@
 //! A delta is applied to the quote that it builds on, or not at all.
 
+use redis::Commands;
+use redis::streams::{StreamReadOptions, StreamReadReply};
 use serde_json::Value;
 
 use crate::brokers::{Broker, Streams, Topics};
@@ -66,6 +68,40 @@ fn a_new_worker_waits_for_both_sides_on_redis() {
 #[ignore = "takes some seconds"]
 fn a_new_worker_waits_for_both_sides_on_kafka() {
     a_new_worker_waits_for_both_sides(Topics::mock());
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn deltas_that_a_dead_worker_held_are_applied_in_their_order() {
+    let mut broker = Streams::new(1);
+    publish(&broker, "bybit", &frames(0..9));
+    let mut redis = broker.server.connect();
+    let () = redis.xgroup_create("ticks", "g", 0).unwrap();
+    let as_one = StreamReadOptions::default().group("g", "one").count(5);
+    let _: StreamReadReply = redis.xread_options(&["ticks"], &[">"], &as_one).unwrap();
+
+    let _running = worker(&broker, "--format bybit --consumer one");
+    broker.await_records(9);
+    assert_eq!(broker.quotes().len(), 9);
+    assert_right(&broker.quotes());
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_delta_is_not_applied_across_entries_that_were_trimmed_unread() {
+    let mut broker = Streams::new(1);
+    publish(&broker, "bybit", &frames(0..3));
+    let _running = worker(&broker, "--format bybit");
+    broker.await_records(3);
+    let mut at_once = redis::pipe();
+    for sequence in 3..7 {
+        let frame = ("frame", frame(sequence));
+        at_once.cmd("XADD").arg(("ticks", "MAXLEN", 2, "*", frame));
+    }
+    at_once.atomic().exec(&mut broker.server.connect()).unwrap();
+    broker.await_records(5);
+    assert_eq!(broker.dead_letters(), [frame(5)]);
+    assert_right(&broker.quotes());
 }
 
 #[test]

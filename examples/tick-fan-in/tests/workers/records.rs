@@ -94,7 +94,7 @@ fn the_stored_quote_has_its_documented_form() {
 
 #[test]
 #[ignore = "needs redis-server"]
-fn the_wrong_format_stops_a_worker_before_it_skips_anything() {
+fn the_wrong_format_stops_a_worker_and_loses_nothing() {
     let mut broker = Streams::new(1);
     publish(&broker, "binance", &quotes(50));
     worker(&broker, "--format okx --consumer one")
@@ -102,7 +102,13 @@ fn the_wrong_format_stops_a_worker_before_it_skips_anything() {
         .assert_fails(1, "try --format binance");
     let _running = worker(&broker, "--format binance --consumer one");
     broker.await_records(50);
-    assert_eq!(broker.quotes().len(), 50);
+    assert_eq!(
+        (broker.quotes().len(), broker.dead_letters().len()),
+        (34, 16)
+    );
+
+    broker.inject(r#"{"arg":{"channel":"tickers"},"data":[]}"#);
+    eventually(|| broker.dead_letters().len() == 17);
 }
 
 #[test]

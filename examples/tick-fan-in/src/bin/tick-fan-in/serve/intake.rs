@@ -12,6 +12,7 @@ use tokio::sync::Mutex;
 use tokio::task::coop::consume_budget;
 
 use super::Options;
+use super::overtaken::Newest;
 use crate::frames::frames;
 
 /// The ticks of a body take less than this many times its bytes, so any post fits an empty queue.
@@ -77,7 +78,16 @@ impl Intake {
             intake.counters.push(decoder.counters());
             intake.decoders.insert(format, Mutex::new(decoder));
         }
-        (intake, queue.flat_map(|ticks| ticks).named("ticks"))
+        let (ticks, mut newest) = (
+            queue.flat_map(|ticks| ticks).named("ticks"),
+            Newest::default(),
+        );
+        (
+            intake,
+            ticks
+                .filter(move |tick| newest.admits(tick))
+                .named("overtaken"),
+        )
     }
 
     pub async fn take(&self, format: Format, body: &[u8]) -> Fate {

@@ -3,6 +3,7 @@
 mod answers;
 mod intake;
 mod options;
+mod overtaken;
 mod rate;
 mod ticks;
 

@@ -24,7 +24,7 @@ use super::rate::Bucket;
 use crate::http::{refuse, unavailable};
 
 const PRIORITY: &str = "x-priority";
-const ON_THE_QUEUE: Shedding = Shedding::new(0.5, 0.8);
+const WHEN_FILLING: Shedding = Shedding::new(0.5, 0.8);
 
 struct Endpoint {
     intake: Intake,
@@ -49,11 +49,13 @@ pub fn routes(
         max_body: options.max_body,
         body_timeout: options.limits.request_timeout,
     });
+    let under_way = Limiter::bulkhead(options.max_requests);
     // A post meets these from the last to the first, so only one that passes all else spends a token.
     let ticks = bucket
         .guard(post(take).with_state(endpoint.clone()), admission)
-        .route_layer(admission.concurrency_limit(Limiter::bulkhead(options.max_requests)))
-        .route_layer(admission.shed(depth, ON_THE_QUEUE))
+        .route_layer(admission.concurrency_limit(under_way.clone()))
+        .route_layer(admission.shed(under_way, WHEN_FILLING))
+        .route_layer(admission.shed(depth, WHEN_FILLING))
         .route_layer(from_fn_with_state(endpoint, screen));
     Router::new().route("/ticks/{format}", ticks)
 }

@@ -50,10 +50,11 @@ struct Placed<'a, T> {
 pub type Dead<R> = DeadLetter<R, Box<str>>;
 type Results<R> = SmallVec<[Result<Normalised, Dead<R>>; 1]>;
 
+const MAX_STRAYS_AT_START: u64 = 16;
 const LACKS_BASE: &str = "it is a delta, and this worker has not seen all that came before it: \
                           each stream or partition of deltas needs one reader, and a snapshot";
 
-/// The frames are not of the format that was given, so skipping them would lose them all.
+/// The frames are not of the format that was given, so all would be dead letters.
 #[derive(Debug, thiserror::Error)]
 #[error("{name}: its frames look like {likely}, not {given}: try --format {likely}")]
 pub struct WrongFormat {
@@ -81,8 +82,11 @@ impl Normaliser {
     /// The quotes and trades of `record`, or its dead letter.
     pub fn normalise<R: Record>(&mut self, record: R) -> Result<Results<R>, WrongFormat> {
         let (source, position) = (record.source(), record.position());
-        let (outcome, ticks) = self.decode(&record, &source, &position);
-        self.count(&outcome, &record)?;
+        let (mut outcome, ticks) = self.decode(&record, &source, &position);
+        if outcome == Outcome::Skipped {
+            outcome = self.check_skipped(&record)?;
+        }
+        self.count(&outcome);
         if let Outcome::Malformed(error) = outcome {
             return Ok(smallvec![Err(DeadLetter {
                 item: record,
@@ -138,27 +142,33 @@ impl Normaliser {
         (outcome, ticks)
     }
 
-    fn count(&self, outcome: &Outcome, record: &impl Record) -> Result<(), WrongFormat> {
-        let mut counts = self.counts.lock();
-        if *outcome == Outcome::Skipped
-            && !counts.has_ticks()
-            && let Ok(frame) = record.frame()
-            && let Some(likely) = self.format.rival(frame)
-        {
-            let (name, given) = (self.name.clone(), self.format);
-            return Err(WrongFormat {
-                name,
-                given,
-                likely,
-            });
+    /// A frame of another venue is a dead letter. If there are only those, the format is wrong.
+    fn check_skipped(&self, record: &impl Record) -> Result<Outcome, WrongFormat> {
+        let Some(likely) = record.frame().ok().and_then(|it| self.format.rival(it)) else {
+            return Ok(Outcome::Skipped);
+        };
+        let (counts, given) = (*self.counts.lock(), self.format);
+        if counts.has_ticks() || counts.malformed < MAX_STRAYS_AT_START {
+            return Ok(Outcome::Malformed(
+                format!("it looks like {likely}, not {given}").into(),
+            ));
         }
+        let name = self.name.clone();
+        Err(WrongFormat {
+            name,
+            given,
+            likely,
+        })
+    }
+
+    fn count(&self, outcome: &Outcome) {
+        let mut counts = self.counts.lock();
         *match outcome {
             Outcome::Quote => &mut counts.quotes,
             Outcome::Trade => &mut counts.trades,
             Outcome::Skipped => &mut counts.skipped,
             Outcome::Malformed(_) => &mut counts.malformed,
         } += 1;
-        Ok(())
     }
 
     fn write(&self, tick: Tick, source: &str, position: &[u64]) -> Normalised {

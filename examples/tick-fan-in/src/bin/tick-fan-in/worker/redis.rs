@@ -13,7 +13,7 @@ use crate::broker::{FRAME, IN_FLIGHT, ONLY};
 
 pub fn graph(redis: &Redis, options: &Options, normaliser: Normaliser) -> Result<Graph> {
     let mut source = redis
-        .source(streams(options)?, &options.group, options.max_unsettled)
+        .source(&options.group, streams(options)?, options.max_unsettled)
         .with_claim_after(options.claim_after)
         .with_dead_letters(options.dead_letters());
     if let Some(name) = &options.consumer {
@@ -28,7 +28,7 @@ pub fn graph(redis: &Redis, options: &Options, normaliser: Normaliser) -> Result
 
     let mut graph = Graph::new();
     let (outputs, dead) = route(
-        source.read().named(options.from.clone()),
+        source.entries().named(options.from.clone()),
         normaliser,
         options,
     );
