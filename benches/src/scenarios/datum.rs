@@ -28,7 +28,7 @@ pub fn join(mut scenario: Scenario) -> Scenario {
         "op/flat_map" => |n| source(n).map_concat(|tick| burst_of(tick, tick.bid % 8)),
         "op/map_async" => |n| source(n).map_async(64, |tick| ready(Ok(tick))),
         "op/merge/40" => |n| merged(n, 40),
-        "op/zip" => |n| source(n).zip(source(n)).map(|(a, b)| combine(a, b)),
+        "op/zip" => |n| source(n).zip_with(source(n), combine),
         _ => return scenario,
     };
     scenario
