@@ -121,7 +121,10 @@ fn route<R: Record + Send + 'static>(
     let is_kept = move |result: &Result<Normalised, _>| {
         keeps_trades || !result.as_ref().is_ok_and(|tick| tick.is_trade)
     };
+    // The edge asks for many at once, which makes the reads large.
     let results = records
+        .edge("frames")
+        .bounded(QUEUED, Wait)
         .try_map(move |record| normaliser.normalise(record))
         .named("normalise")
         .flat_map(move |results| results.into_iter().filter(is_kept))
