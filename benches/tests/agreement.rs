@@ -22,7 +22,7 @@ fn every_contender_computes_the_same_result_from_redis() {
 #[test]
 fn a_peer_that_does_another_job_is_caught() {
     let mut scenarios = benches::all();
-    let other = scenarios.remove(0).ours;
+    let other = scenarios.pop().unwrap().ours;
     let scenario = &mut scenarios[0];
     (scenario.items, scenario.peers) = (1000, vec![other]);
     assert!(scenario.compare(&benches::runtime(), 1).is_err());

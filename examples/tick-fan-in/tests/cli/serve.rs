@@ -49,7 +49,9 @@ fn a_post_that_was_overtaken_does_not_take_a_price_back() {
     for frame in [quote("ETHEUR", 2), quote("ETHEUR", 1), in_2100, in_2023] {
         assert_eq!(server.post("binance", &frame).status, 202);
     }
-    assert_eq!(column(list(&server.stop()["book"]), "bid"), "2 6");
+    let report = server.stop();
+    assert_eq!(column(list(&report["book"]), "bid"), "2 6");
+    assert_eq!(report["overtaken"], 1);
 }
 
 #[test]

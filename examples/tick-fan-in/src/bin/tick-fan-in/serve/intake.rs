@@ -12,7 +12,7 @@ use tokio::sync::Mutex;
 use tokio::task::coop::consume_budget;
 
 use super::Options;
-use super::overtaken::Newest;
+use super::overtaken::{Newest, OVERTAKEN};
 use crate::frames::frames;
 
 /// The ticks of a body take less than this many times its bytes, so any post fits an empty queue.
@@ -78,6 +78,7 @@ impl Intake {
             intake.counters.push(decoder.counters());
             intake.decoders.insert(format, Mutex::new(decoder));
         }
+        let is_lossless = options.session.lossless;
         let (ticks, mut newest) = (
             queue.flat_map(|ticks| ticks).named("ticks"),
             Newest::default(),
@@ -85,8 +86,8 @@ impl Intake {
         (
             intake,
             ticks
-                .filter(move |tick| newest.admits(tick))
-                .named("overtaken"),
+                .filter(move |tick| is_lossless || newest.admits(tick))
+                .named(OVERTAKEN),
         )
     }
 

@@ -33,6 +33,8 @@ struct ServeReport {
     /// By the status of their answer.
     posts: BTreeMap<u16, u64>,
     rejected: Rejections,
+    /// Quotes that were older than their listing's last.
+    overtaken: u64,
 }
 
 pub async fn run(options: &Options, style: Style) -> Result<()> {
@@ -53,7 +55,12 @@ pub async fn run(options: &Options, style: Style) -> Result<()> {
     let end = site.run(&options.supervision, graph, &book, listings).await;
 
     counters.retain(|feed| feed.counts() != Counts::default());
+    let stage = end
+        .as_ref()
+        .ok()
+        .and_then(|(_, ledger)| ledger.stage(overtaken::OVERTAKEN));
     let report = ServeReport {
+        overtaken: stage.map_or(0, |stage| stage.discarded.total()),
         run: session.conclude(end, &counters)?,
         posts: answers.by_status(),
         rejected: admission.rejections(),
@@ -75,6 +82,14 @@ impl fmt::Display for ServeReport {
             rows.push([status.to_string(), count(posts), causes]);
         }
         let posts = table([Text("answer"), Number("posts"), Text("")], rows);
-        write!(f, "{posts}\n\n{}", self.run)
+        writeln!(f, "{posts}\n")?;
+        if self.overtaken > 0 {
+            writeln!(
+                f,
+                "Quotes that came after a newer one: {}.\n",
+                count(self.overtaken)
+            )?;
+        }
+        write!(f, "{}", self.run)
     }
 }

@@ -6,6 +6,9 @@ use std::time::Duration;
 use foldhash::HashMap;
 use tick_fan_in::market::{ListingId, Stamp, Tick, UnixNanos};
 
+/// The stage at which such quotes are counted.
+pub const OVERTAKEN: &str = "overtaken";
+
 /// A quote from further in the future has a broken time, which must not silence its listing.
 const MAX_CLOCK_LEAD: Duration = Duration::from_secs(60);
 
