@@ -1,7 +1,7 @@
 /// Declares a [`Graph`](crate::Graph) as it would be drawn, with each bound and policy on its
 /// arrow.
 ///
-#[doc = include_str!("../../docs/pipeline.md")]
+#[doc = include_str!("pipeline.md")]
 #[macro_export]
 macro_rules! pipeline {
     ($($declaration:tt)*) => {
