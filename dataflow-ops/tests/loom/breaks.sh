@@ -41,7 +41,7 @@ tooth 'an overflow does not close an edge that fails' \
     $core/edge/shared.rs 'fn after_write' 'self.overflow(state, wakeups);'
 tooth 'what a task sheds misses the hook' \
     policies::shedding_races_with_room \
-    $core/edge/port.rs 'fn publish' 'None if plain =>' '_ if BROKEN => Scratch::admit_each::<false>, None if plain =>'
+    $core/edge/port.rs 'fn publish' 'match edge.disposes()' 'match edge.disposes() && !BROKEN'
 
 # Subscriptions
 
