@@ -16,37 +16,31 @@ pub(crate) use imp::{QuickLock, RwLock, Spawner, yield_task};
 /// Wake-ups gathered under a lock and sent on drop. Declare it before the guard, so that nobody
 /// is woken into a lock that is still held.
 #[derive(Default)]
-pub(crate) struct Wakeups {
-    first: Option<Waker>,
-    /// Only a close wakes more than one or two.
-    rest: Option<SmallVec<[Waker; 1]>>,
-}
+pub(crate) struct Wakeups(Option<Due>);
+
+/// Apart from `Wakeups`, so that having none to send costs one comparison.
+#[derive(Default)]
+struct Due(SmallVec<[Waker; 2]>);
 
 impl Wakeups {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, waker: Option<Waker>) {
-        match (&self.first, waker) {
-            (None, waker) => self.first = waker,
-            (Some(_), Some(waker)) => self.rest.get_or_insert_default().push(waker),
-            (Some(_), None) => {}
+        if let Some(waker) = waker {
+            self.0.get_or_insert_default().0.push(waker);
         }
     }
 
+    /// Sends them now. Unlike `drop`, it copies nothing.
     #[inline(always)]
-    fn wake_all(&mut self) {
-        self.first.take().into_iter().for_each(Waker::wake);
-        if let Some(rest) = self.rest.take() {
-            rest.into_iter().for_each(Waker::wake);
-        }
+    pub(crate) fn send(&mut self) {
+        self.0 = None;
     }
 }
 
-impl Drop for Wakeups {
-    #[inline]
+impl Drop for Due {
+    #[inline(never)]
     fn drop(&mut self) {
-        if self.first.is_some() {
-            self.wake_all();
-        }
+        self.0.drain(..).for_each(Waker::wake);
     }
 }
 

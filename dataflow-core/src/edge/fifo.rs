@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::mem::{replace, take};
 
 use super::STAGING;
-use super::store::{Place, Store, transfer};
+use super::store::{Place, Store, make_room, transfer};
 use crate::Receipt;
 use crate::pace::STAGING_STRIDE;
 
@@ -47,16 +47,6 @@ impl<T, R> Fifo<T, R> {
         }
     }
 
-    /// Grows a lane's buffer by doubling, but never past the lane's capacity.
-    #[inline(always)]
-    fn make_room(&mut self, lane: usize, more: usize) {
-        let items = &mut self.lanes[lane].items;
-        if items.len() + more > items.capacity() {
-            let doubled = (2 * items.capacity()).min(self.lane_capacity);
-            items.reserve_exact(more.max(doubled - items.len()));
-        }
-    }
-
     #[inline]
     fn grew(&mut self, lane: usize, by: usize) {
         self.len += by;
@@ -85,9 +75,9 @@ impl<T: Send + 'static, R: Receipt + Send + 'static> Store for Fifo<T, R> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, lane: usize, _: Option<usize>, (): (), entry: (T, R)) {
-        self.make_room(lane, 1);
+        make_room(&mut self.lanes[lane].items, 1, self.lane_capacity);
         self.lanes[lane].items.push_back(entry);
         self.grew(lane, 1);
     }
@@ -96,11 +86,12 @@ impl<T: Send + 'static, R: Receipt + Send + 'static> Store for Fifo<T, R> {
     fn insert_all(&mut self, lane: usize, burst: &mut Vec<(T, R)>) -> bool {
         let fits = burst.len() <= self.free(lane);
         if fits {
-            if !self.lanes[lane].items.is_empty() {
-                self.make_room(lane, burst.len());
-            }
             self.grew(lane, burst.len());
-            transfer(burst, &mut self.lanes[lane].items);
+            let items = &mut self.lanes[lane].items;
+            if !items.is_empty() {
+                make_room(items, burst.len(), self.lane_capacity);
+            }
+            transfer(burst, items);
         }
         fits
     }

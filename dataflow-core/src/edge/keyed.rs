@@ -1,9 +1,9 @@
 //! One pending value for each key, served in the order in which the keys became pending, so that
 //! a hot key cannot starve a quiet one.
 //!
-//! A delivered key stays in the table, so the steady state neither adds to it nor removes from it.
-//! When the table fills, those idle keys are swept out, and it grows only if the pending ones need
-//! more than half of it. Keys that come and go therefore leave memory flat.
+//! The values lie in that order in a queue, and a table gives each key's last turn in it. So the
+//! consumer never touches the table: a key is pending until the queue has passed its turn. When the
+//! table fills, the other keys are swept out, so keys that come and go leave memory flat.
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash};
@@ -13,13 +13,15 @@ use std::mem::{replace, take};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::store::{Place, Store};
+use super::store::{Place, Store, make_room};
 use crate::Receipt;
 
-/// A key with its hash, which the producer has worked out before taking the lock.
-pub(super) struct Hashed<K> {
-    hash: u64,
+pub(super) struct Key<K> {
     key: K,
+    /// The producer works it out before it takes the lock.
+    hash: u64,
+    /// Its last turn in the queue, as far as that is known. Turns count from one.
+    turn: u64,
 }
 
 /// What becomes of a pending value when a newer one of its key arrives.
@@ -64,28 +66,24 @@ impl<T, F: FnMut(&mut T, T) + Send + 'static> Update<T> for Merge<F> {
 }
 
 pub(super) struct Keyed<K, T, R, F, U> {
-    /// Only `sweep` lets it rehash, so a bucket's index holds from one sweep to the next.
-    table: HashTable<Slot<K, T, R>>,
-    /// The bucket and the hash of each pending key.
-    pending: VecDeque<(usize, u64)>,
+    keys: HashTable<Key<K>>,
+    pending: VecDeque<(T, R)>,
+    /// The turn of the first pending value.
+    first: u64,
     capacity: usize,
     update: U,
     key_of: PhantomData<F>,
 }
 
-struct Slot<K, T, R> {
-    key: K,
-    value: Option<(T, R)>,
-}
-
-/// The fewest new keys between two sweeps.
-const SWEEP_AFTER: usize = 64;
+/// The table remembers so many keys even if few are pending, since that fits a processor's cache.
+const REMEMBERED: usize = 4096;
 
 impl<K, T, R, F, U> Keyed<K, T, R, F, U> {
     pub(super) fn new(capacity: usize, update: U) -> Self {
         Self {
-            table: HashTable::new(),
+            keys: HashTable::new(),
             pending: VecDeque::new(),
+            first: 1,
             capacity,
             update,
             key_of: PhantomData,
@@ -93,45 +91,52 @@ impl<K, T, R, F, U> Keyed<K, T, R, F, U> {
     }
 
     #[inline(never)]
-    fn add_key(&mut self, Hashed { hash, key }: Hashed<K>) -> usize {
-        // Dropped last, so that a panic in a key's `Drop` finds the store whole.
-        let _idle = (self.table.len() == self.table.capacity()).then(|| self.sweep());
-        add(&mut self.table, hash, Slot { key, value: None })
+    fn add_key(&mut self, key: Key<K>) {
+        if self.keys.len() == self.keys.capacity() {
+            // A panic in a key's `Drop` finds the store whole: no turn is without its value.
+            drop(self.sweep());
+        }
+        add(&mut self.keys, key);
     }
 
     /// Moves the pending keys to a new table, and gives back the old one with the rest.
-    fn sweep(&mut self) -> HashTable<Slot<K, T, R>> {
-        let size = (2 * self.pending.len()).max(SWEEP_AFTER.min(2 * self.capacity));
-        let size = size.max(self.table.len());
-        let mut old = replace(&mut self.table, HashTable::with_capacity(size));
-        for (bucket, hash) in &mut self.pending {
-            let Ok(slot) = old.get_bucket_entry(*bucket) else {
-                unreachable!("a pending key has a bucket")
-            };
-            *bucket = add(&mut self.table, *hash, slot.remove().0);
+    fn sweep(&mut self) -> HashTable<Key<K>> {
+        let known = self.keys.len();
+        let size = (2 * self.pending.len())
+            .max((2 * known).clamp(2, REMEMBERED))
+            .max(known / 2)
+            .min(2 * self.capacity);
+        let mut old = replace(&mut self.keys, HashTable::with_capacity(size));
+        for key in old.extract_if(|key| key.turn >= self.first) {
+            add(&mut self.keys, key);
         }
         old
     }
 
+    /// The key's bucket and its last turn, which is zero if it has no bucket.
     #[inline(always)]
-    fn value(&mut self, bucket: usize) -> &mut Option<(T, R)> {
-        &mut self
-            .table
-            .get_bucket_mut(bucket)
-            .expect("the bucket is in use")
-            .value
+    fn find(&self, key: &Key<K>) -> (Option<usize>, u64)
+    where
+        K: Eq,
+    {
+        let mut turn = 0;
+        let bucket = self.keys.find_bucket_index(key.hash, |known| {
+            turn = known.turn;
+            known.key == key.key
+        });
+        (bucket, bucket.map_or(0, |_| turn))
     }
 
     #[inline]
     fn pop(&mut self) -> Option<(T, R)> {
-        let (bucket, _) = self.pending.pop_front()?;
-        self.value(bucket).take()
+        let entry = self.pending.pop_front()?;
+        self.first += 1;
+        Some(entry)
     }
 }
 
-fn add<S>(table: &mut HashTable<S>, hash: u64, slot: S) -> usize {
-    let no_rehash = |_: &S| unreachable!("a sweep leaves room");
-    table.insert_unique(hash, slot, no_rehash).bucket_index()
+fn add<K>(keys: &mut HashTable<Key<K>>, key: Key<K>) {
+    keys.insert_unique(key.hash, key, |key| key.hash);
 }
 
 impl<K, T, R, F, U> Store for Keyed<K, T, R, F, U>
@@ -144,49 +149,53 @@ where
 {
     type Item = T;
     type Receipt = R;
-    type Key = Hashed<K>;
+    type Key = Key<K>;
     type Keyer = (F, RandomState);
 
     const CONFLATES: bool = true;
     const MERGES: bool = U::MERGES;
 
     #[inline(always)]
-    fn key((key_of, hasher): &Self::Keyer, item: &T) -> Hashed<K> {
+    fn key((key_of, hasher): &Self::Keyer, item: &T) -> Key<K> {
         let key = key_of(item);
         let hash = hasher.hash_one(&key);
-        Hashed { hash, key }
+        Key { key, hash, turn: 0 }
     }
 
     #[inline(always)]
-    fn place(&self, _: usize, key: &Hashed<K>) -> Place {
-        let mut is_pending = false;
-        let bucket = self.table.find_bucket_index(key.hash, |slot| {
-            is_pending = slot.value.is_some();
-            slot.key == key.key
-        });
-        match bucket {
-            Some(bucket) if is_pending => Place::Pending(bucket),
-            slot if self.pending.len() < self.capacity => Place::Free(slot),
-            slot => Place::Full(slot),
+    fn look_ahead(&self, keys: &mut [Key<K>]) {
+        for key in keys {
+            key.turn = self.find(key).1;
         }
     }
 
     #[inline(always)]
-    fn insert(&mut self, _: usize, slot: Option<usize>, key: Hashed<K>, entry: (T, R)) {
-        let hash = key.hash;
-        let bucket = slot.unwrap_or_else(|| self.add_key(key));
-        *self.value(bucket) = Some(entry);
-        self.pending.push_back((bucket, hash));
+    fn place(&self, _: usize, key: &Key<K>) -> Place {
+        let (slot, turn) = match key.turn >= self.first {
+            true => (None, key.turn),
+            false => self.find(key),
+        };
+        match turn.checked_sub(self.first) {
+            Some(position) => Place::Pending(position as usize),
+            None if self.pending.len() < self.capacity => Place::Free(slot),
+            None => Place::Full(slot),
+        }
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, _: usize, slot: Option<usize>, key: Key<K>, entry: (T, R)) {
+        let turn = self.first + self.pending.len() as u64;
+        match slot.and_then(|bucket| self.keys.get_bucket_mut(bucket)) {
+            Some(known) => known.turn = turn,
+            None => self.add_key(Key { turn, ..key }),
+        }
+        make_room(&mut self.pending, 1, self.capacity);
+        self.pending.push_back(entry);
     }
 
     #[inline(always)]
     fn update(&mut self, slot: usize, entry: (T, R)) -> Option<(T, R)> {
-        let pending = self
-            .table
-            .get_bucket_mut(slot)
-            .and_then(|slot| slot.value.as_mut());
-        self.update
-            .update(pending.expect("the key is pending"), entry)
+        self.update.update(&mut self.pending[slot], entry)
     }
 
     fn evict(&mut self, _: usize) -> Option<(T, R)> {
@@ -207,9 +216,8 @@ where
     }
 
     fn clear(&mut self, into: &mut Vec<(T, R)>) -> Box<dyn Send> {
-        into.extend(std::iter::from_fn(|| self.pop()));
-        self.pending = VecDeque::new();
-        Box::new((take(&mut self.table), self.update.release()))
+        into.extend(take(&mut self.pending));
+        Box::new((take(&mut self.keys), self.update.release()))
     }
 
     #[inline]
@@ -225,8 +233,8 @@ where
     fn footprint(&self, keys: u64) -> u64 {
         // A table is at most seven eighths full, and a sweep has two at once.
         let buckets = (2 * keys * 8 / 7 + 1).next_power_of_two().max(16);
-        let tables = 2 * buckets * (size_of::<Slot<K, T, R>>() as u64 + 2);
-        let queue = keys.next_power_of_two().max(4) * size_of::<(usize, u64)>() as u64;
-        tables + queue + 4 * size_of::<(T, R)>() as u64
+        let tables = 2 * buckets * (size_of::<Key<K>>() as u64 + 2);
+        // The queue is there twice while it grows, and the hand is a buffer of four.
+        tables + (2 * keys + 4) * size_of::<(T, R)>() as u64
     }
 }

@@ -48,6 +48,7 @@ impl<S: Store> Scratch<S> {
         let policy = edge.bounds.policy;
         let mut last = Admission::Stored;
         let mut entries = staged.drain(..);
+        state.store.look_ahead(&mut self.keys);
         for (key, entry) in self.keys.drain(..).zip(&mut entries) {
             let place = state.store.place(lane, &key);
             if matches!(place, Place::Full(_)) && policy.holds_back(overdue) {
@@ -167,7 +168,7 @@ impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
             }
         }
         drop(state);
-        drop(wakeups);
+        wakeups.send();
         if !self.scratch.discarded.is_empty() {
             dispose(edge.hook.as_ref(), self.scratch.discarded.drain(..));
         }
@@ -197,7 +198,7 @@ impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
             state.close(outcome, &mut wakeups);
         }
         drop(state);
-        drop(wakeups);
+        wakeups.send();
         dispose(self.edge.hook.as_ref(), self.scratch.discarded.drain(..));
         self.edge.dispose_cancelled(staged);
     }

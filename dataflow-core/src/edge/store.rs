@@ -25,6 +25,11 @@ pub(super) trait Store: Send + 'static {
     /// The one method that runs outside the lock.
     fn key(keyer: &Self::Keyer, item: &Self::Item) -> Self::Key;
 
+    /// Notes in the keys of a burst what saves `place` a search. Searches with no write between
+    /// them overlap in the processor.
+    #[inline(always)]
+    fn look_ahead(&self, _keys: &mut [Self::Key]) {}
+
     /// Where an item with this key would go.
     fn place(&self, lane: usize, key: &Self::Key) -> Place;
 
@@ -84,6 +89,15 @@ pub(super) enum Place {
     Full(Option<usize>),
     /// It would not fit even if the lane were empty.
     TooLarge,
+}
+
+/// Grows a queue by doubling, but never past `capacity`.
+#[inline(always)]
+pub(super) fn make_room<E>(queue: &mut VecDeque<E>, more: usize, capacity: usize) {
+    if queue.len() + more > queue.capacity() {
+        let doubled = (2 * queue.capacity()).min(capacity);
+        queue.reserve_exact(more.max(doubled - queue.len()));
+    }
 }
 
 /// Moves all of `from` to the back of `to`. If `to` is empty, they only trade buffers.

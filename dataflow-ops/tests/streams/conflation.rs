@@ -150,13 +150,13 @@ async fn keys_that_come_and_go_are_forgotten() {
         move |&n| Key(maker.make(n)),
     );
     let (_running, downstream) = stalled(latest);
-    for batch in 0..200 {
+    for batch in 0..2000 {
         (0..50).for_each(|n| assert!(prices.offer(batch * 50 + n).is_accepted()));
         assert_eq!(downstream.pull(50).await.len(), 50);
     }
     assert!(
-        keys.peak() < 250,
-        "{} of 10,000 keys were kept",
+        keys.peak() < 8000,
+        "{} of 100,000 keys were kept",
         keys.peak()
     );
 }
