@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::herald::patrol_while_seated;
 use super::latest::Latest;
 use super::occupant::Occupant;
 use super::seat::Seat;
@@ -77,7 +78,11 @@ impl<S: Store> Hub<S> {
         let (number, id) = (roster.next_number(), roster.joined);
         let occupant = Arc::new(Occupant::new(number, id, view, roster.end.clone()));
         roster.add(occupant.clone());
+        let off_duty = roster.off_duty.take();
         drop(roster);
+        if let Some((runtime, patience)) = off_duty.zip(hub.terms.patience) {
+            runtime.task(patrol_while_seated(hub.clone(), patience));
+        }
         // Its ledger begins here, even if it is not polled for a while.
         occupant.read(&hub);
         Ok(HubSubscriber::new(Seat { hub, occupant }, sieve))

@@ -12,7 +12,7 @@ use super::seat::Evicted;
 use super::shared::Shared;
 use super::store::Form;
 use crate::control::Membership;
-use crate::sync::{Wakeups, register};
+use crate::sync::{Spawner, Wakeups, register};
 
 pub(super) async fn herald<S: Form>(hub: Arc<Shared<S>>, graph: Option<Membership>) {
     let Some(patience) = hub.terms.patience else {
@@ -26,7 +26,19 @@ pub(super) async fn herald<S: Form>(hub: Arc<Shared<S>>, graph: Option<Membershi
     select(pin!(announce(&hub)), pin!(patrols)).await;
     // A subscriber that has stalled must neither hold up the graph nor keep its seat for ever.
     drop(graph);
-    while hub.roster.lock().seated > 0 {
+    patrol_while_seated(hub, patience).await;
+}
+
+/// For a hub whose feed has ended. Once it is empty, the next to join starts this again.
+pub(super) async fn patrol_while_seated<S: Form>(hub: Arc<Shared<S>>, patience: Duration) {
+    loop {
+        {
+            let mut roster = hub.roster.lock();
+            if roster.seated == 0 {
+                roster.off_duty = Some(Spawner::current());
+                return;
+            }
+        }
         patrol(&hub, patience).await;
     }
 }

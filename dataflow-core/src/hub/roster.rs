@@ -9,7 +9,7 @@ use super::bits::Bits;
 use super::occupant::Occupant;
 use super::store::{Account, Form, Tenant};
 use crate::Outcome;
-use crate::sync::{Wakeups, register};
+use crate::sync::{Spawner, Wakeups, register};
 
 pub(super) struct Roster<S: Form> {
     entries: Slab<Entry<S>>,
@@ -25,6 +25,8 @@ pub(super) struct Roster<S: Form> {
     pub(super) retired: Account,
     /// How the feed ended.
     pub(super) end: Option<Outcome>,
+    /// The runtime on which to start the patrol for stalled subscribers, if that has stopped.
+    pub(super) off_duty: Option<Spawner>,
     /// The address of the graph that feeds it.
     pub(super) graph: Option<usize>,
 }
@@ -53,6 +55,7 @@ impl<S: Form> Roster<S> {
             evicted: 0,
             retired: Account::default(),
             end: None,
+            off_duty: None,
             graph: None,
         }
     }

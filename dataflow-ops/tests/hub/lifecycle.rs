@@ -98,6 +98,20 @@ async fn a_stalled_subscriber_does_not_hold_up_the_graph_and_is_evicted_after_it
 }
 
 #[tokio::test(start_paused = true)]
+async fn one_that_joins_after_the_end_and_stalls_is_evicted_too() {
+    let builder = hub("book", FOUR).evict_after(PATIENCE);
+    let (book, feed) = builder.latest_by_key(FOUR, Fail);
+    from_iter([Set('a', 1)]).into_hub(feed).await.unwrap();
+    for evicted in 1..=2 {
+        idle().await;
+        assert_eq!(Handle::current().metrics().num_alive_tasks(), 0);
+        let _stalled = book.subscribe().unwrap();
+        sleep(2 * PATIENCE).await;
+        assert_eq!(book.snapshot().evicted, evicted);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_eviction_in_mid_poll_frees_the_seat_and_keeps_the_ledger_exact() {
     let (trades, feed) = hub("trades", capacity!(1)).bounded(capacity!(64), Fail);
     let (upstream, running) = publish(feed);
