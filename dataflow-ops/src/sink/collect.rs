@@ -86,13 +86,16 @@ impl<T, R: Receipt> Consumer<T, R> for Collect<T, R> {
 pub struct Last<T, R> {
     item: Option<T>,
     receipt: R,
+    /// Whether it lets go of an item only when the next has come.
+    waits_for_next: bool,
     stage: Stage,
 }
 
 impl<T, R: Receipt> Last<T, R> {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(waits_for_next: bool) -> Self {
         Self {
             item: None,
+            waits_for_next,
             stage: Stage::new("last"),
             receipt: R::default(),
         }
@@ -120,7 +123,7 @@ impl<T, R: Receipt> Consumer<T, R> for Last<T, R> {
     }
 
     fn gathers(&self) -> Option<Gathers> {
-        Some(Gathers::UntilFull(2))
+        self.waits_for_next.then_some(Gathers::UntilFull(2))
     }
 
     fn start(&mut self, stage: &Stage, _: &mut Scope) {

@@ -107,7 +107,7 @@ pub trait SinkExt: Publisher + Sized {
     /// ```
     #[doc(alias = "next", alias = "headOption")]
     fn first(self) -> Keeping<Stepped<Self, Take>> {
-        Terminal::new("first", self.take(1), Last::new())
+        Terminal::new("first", self.take(1), Last::new(false))
     }
 
     /// Gives the last item, if there is one. **Holds** the newest so far.
@@ -120,7 +120,7 @@ pub trait SinkExt: Publisher + Sized {
     /// ```
     #[doc(alias = "lastOption")]
     fn last(self) -> Keeping<Self> {
-        Terminal::new("last", self, Last::new())
+        Terminal::new("last", self, Last::new(true))
     }
 
     /// Gives the number of items.

@@ -47,6 +47,15 @@ async fn a_batch_may_be_as_large_as_the_bound_and_no_larger() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_last_record_needs_a_bound_of_two_and_the_first_does_not() {
+    let broker = Broker::with_records(5);
+    let refused = broker.source(1).last().await.map(drop).unwrap_err();
+    assert_eq!(refused.kind(), ErrorKind::Refused);
+    assert!(broker.source(1).first().await.unwrap().is_some());
+    assert_eq!(broker.committed(), offsets(1));
+}
+
+#[tokio::test(start_paused = true)]
 async fn batches_of_batches_multiply_and_branches_add_up() {
     assert_eq!(
         refusal(|log| log.chunks(bound(10)).chunks(bound(10))).await,
