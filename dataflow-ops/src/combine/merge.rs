@@ -1,6 +1,7 @@
 //! Inputs that take turns at one demand.
 
 use std::collections::VecDeque;
+use std::mem::take;
 use std::task::Context;
 
 use dataflow_core::{
@@ -9,12 +10,16 @@ use dataflow_core::{
 
 use super::inbox::BURST;
 
+/// While items flow fast, all inputs are visited once for so many items for each of them. That
+/// makes none wait longer than it would if all the others were busy.
+const ITEMS_FOR_A_VISIT: usize = BURST / 2;
+
 /// The items of all `inputs`, which take equal turns of up to 32 items. One that has nothing ready
 /// passes. Each input's order is kept.
 ///
 /// It **holds** nothing, **completes** when every input has, and fails as soon as one does. Inputs
-/// of different types need `boxed()`. They share one task, and each poll of it visits them all: to
-/// merge many, or on several cores, use [`fan_in`](crate::fan_in).
+/// of different types need `boxed()`. They share one task, which visits them all before it sleeps:
+/// to merge many, or on several cores, use [`fan_in`](crate::fan_in).
 ///
 /// ```
 /// # use dataflow_ops::prelude::*;
@@ -83,8 +88,10 @@ pub struct Merge<P> {
     inputs: Vec<Input<P>>,
     /// The inputs that may have items. It is the first one's turn.
     line: VecDeque<Turn>,
-    /// The inputs that this poll has finished with, so that a quiet one is not asked at each turn.
+    /// The inputs that had nothing ready, so that a quiet one is not asked at each turn.
     aside: Vec<Turn>,
+    /// The budget that has been spent since all inputs were last visited.
+    since_visit: usize,
     /// Whether every poll begins with the first input.
     is_ranked: bool,
     stage: Stage,
@@ -112,6 +119,7 @@ impl<P: Publisher> Merge<P> {
             inputs,
             line,
             aside: Vec::new(),
+            since_visit: 0,
             is_ranked: false,
             stage: Stage::new(name),
         }
@@ -146,7 +154,18 @@ impl<P: Publisher> Merge<P> {
         Ok(())
     }
 
+    /// Whether the visit to all inputs can wait, because a fast task will be straight back.
+    #[inline]
+    fn puts_off_visit(&mut self, budget: usize) -> bool {
+        self.since_visit = self.since_visit.saturating_add(budget);
+        !self.is_ranked
+            && !self.line.is_empty()
+            && budget >= ITEMS_FOR_A_VISIT
+            && self.since_visit < ITEMS_FOR_A_VISIT * self.inputs.len()
+    }
+
     /// Polls the inputs that are still in line, at zero demand.
+    #[inline(always)]
     fn attend_to_line<S>(&mut self, cx: &mut Context<'_>, out: &mut Demand<S>) -> Outcome {
         for _ in 0..self.line.len() {
             let turn = self.line.pop_front().expect("it is counted");
@@ -169,7 +188,20 @@ impl<P: Publisher> Publisher for Merge<P> {
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
     ) -> Progress {
-        let served = self.take_turns(cx, out);
+        let budget = out.budget();
+        // Those that an earlier poll set aside may have been woken since.
+        let mut has_stale = !self.aside.is_empty();
+        let served = loop {
+            let served = self.take_turns(cx, out);
+            if served.is_ok() && out.is_spent() && self.puts_off_visit(budget) {
+                return Progress::Full;
+            }
+            if served.is_err() || !take(&mut has_stale) {
+                break served;
+            }
+            self.line.extend(self.aside.drain(..));
+        };
+        self.since_visit = 0;
         let outcome = served.and_then(|()| self.attend_to_line(cx, out));
         self.line.extend(self.aside.drain(..));
         if outcome.is_err() || self.line.is_empty() {

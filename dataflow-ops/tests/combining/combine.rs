@@ -1,4 +1,7 @@
 use std::iter::repeat;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::Poll;
 
 use dataflow_ops::combine::{merge, merge_by_priority, merge_sorted_by_key, merge_weighted};
 use dataflow_ops::prelude::*;
@@ -141,6 +144,43 @@ async fn an_input_that_is_busy_but_gives_nothing_starves_no_other() {
     downstream.request(9);
     let_it_run().await;
     assert_eq!(downstream.take(), [1, 2, 3]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_busy_merge_polls_no_more_for_having_more_inputs() {
+    const ITEMS: usize = 100_000;
+    let polls = Arc::new(AtomicUsize::new(0));
+    let quiet = (0..1000).map(|_| {
+        let polls = polls.clone();
+        let count = futures::stream::poll_fn(move |_| {
+            polls.fetch_add(1, Relaxed);
+            Poll::Pending
+        });
+        from_stream(count).boxed()
+    });
+    let merged = merge(quiet.chain([from_iter(0..).boxed()]));
+    let (mut running, downstream) = run_with(capacity!(30), merged.take(ITEMS));
+    downstream.request(u64::MAX);
+    running.wait().await.unwrap();
+    assert_eq!(downstream.take(), Vec::from_iter(0..ITEMS));
+    assert!(polls.load(Relaxed) < ITEMS / 10, "{polls:?} polls");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_quiet_input_is_heard_while_another_is_busy_and_when_that_stops() {
+    for busy_items in [1000, 100_000] {
+        let (inputs, upstreams): (Vec<_>, Vec<_>) = (0..100).map(|_| probe_publisher()).unzip();
+        let (_running, downstream) = run(merge(inputs));
+        upstreams[0].push(0..busy_items);
+        downstream.request(u64::MAX);
+        while upstreams[0].emitted() < 100 {
+            tokio::task::yield_now().await;
+        }
+        upstreams[1].push([-1]);
+        idle().await;
+        let position = downstream.take().iter().position(|&n| n == -1);
+        assert!(position.is_some_and(|n| n < 100 * 32), "{position:?}");
+    }
 }
 
 #[tokio::test(start_paused = true)]
