@@ -13,6 +13,10 @@ pub trait Consumer<T, R>: Accept<T, R> {
     /// What it gives when the stream completes.
     type Output;
 
+    /// Whether another task waits for what it has accepted, until [`refresh`](Self::refresh) passes
+    /// that on. Its task then reads the clock every few items.
+    const STAGES_ITEMS: bool = false;
+
     /// The most items that it holds between polls.
     fn holds(&self) -> usize;
 
@@ -94,7 +98,7 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Terminal<P, C> {
 
     pub(crate) fn start(mut self, scope: &Scope) -> Pump<P, C> {
         self.stage.list(scope);
-        Pump::start(self.publisher, self.consumer, self.stage, scope, false)
+        Pump::start(self.publisher, self.consumer, self.stage, scope)
     }
 }
 

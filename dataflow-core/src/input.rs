@@ -46,14 +46,18 @@ impl<P: Publisher> Input<P> {
     }
 
     /// [`Demand::pull`]: its items go `into` the operator's own storage.
-    #[inline]
+    #[inline(always)]
     pub fn pull<S>(
         &mut self,
         cx: &mut Context<'_>,
         out: &mut Demand<S>,
         into: impl Accept<P::Item, P::Receipt>,
     ) -> Progress {
-        self.poll_with(|publisher| out.pull(publisher, cx, into))
+        // Downstream stays out of a call that may not be inlined, and so stays in registers.
+        let mut lent = Demand::within((), out.budget);
+        let progress = self.poll_with(|publisher| lent.pull(publisher, cx, into));
+        out.budget = lent.budget;
+        progress
     }
 
     /// Polls it at zero demand, so that its timers, its work in flight and its end go on.

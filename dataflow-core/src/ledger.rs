@@ -14,6 +14,8 @@ use crate::{HubSnapshot, Level, Name, Receipt, SourceSnapshot, Timing, Waits};
 
 /// Why an item was not delivered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+// As one byte, it has the items that share an enum with it copied in pieces, which is slow.
+#[repr(usize)]
 pub enum Reason {
     /// A full edge dropped it.
     Overflow,

@@ -6,20 +6,22 @@
 //! `SLICE`: tokio keeps a task that we wake in our worker's own slot, where no other worker can
 //! steal it, so running on would hold it back.
 
-use std::time::Duration;
-
-// Reads the processor's counter, at a third of the cost of the standard clock.
-use quanta::Instant;
+use std::sync::LazyLock;
 
 use crate::Scope;
 
-const QUICK: Duration = Duration::from_micros(5);
-const BURST: Duration = Duration::from_micros(10);
-const OVERRUN: Duration = Duration::from_micros(20);
-const SLICE: Duration = Duration::from_micros(100);
+/// The processor's counter, at a third of the cost of the standard clock.
+static CLOCK: LazyLock<quanta::Clock> = LazyLock::new(quanta::Clock::new);
+
+type Nanos = u64;
+
+const QUICK: Nanos = 5_000;
+const BURST: Nanos = 10_000;
+const OVERRUN: Nanos = 20_000;
+const SLICE: Nanos = 100_000;
 /// The slice of a task that touches no edge, and so wakes nobody. A yield can cost 10 us, because
 /// it makes tokio rouse an idle worker.
-const SOLITARY_SLICE: Duration = Duration::from_millis(1);
+const SOLITARY_SLICE: Nanos = 1_000_000;
 
 /// The longest stride of a task that stages items, and so the most items that a finished one can
 /// wait behind when a fast stage suddenly turns slow.
@@ -58,33 +60,17 @@ pub(crate) enum Next {
 pub(crate) struct Pacer {
     stride: usize,
     longest_stride: usize,
-    slice: Duration,
+    slice: Nanos,
     pace: Pace,
-}
-
-/// When the current stride, burst and slice began.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Stopwatch {
-    stride: Instant,
-    burst: Instant,
-    slice: Instant,
-}
-
-impl Stopwatch {
-    #[inline]
-    pub(crate) fn start() -> Self {
-        let now = Instant::now();
-        Self {
-            stride: now,
-            burst: now,
-            slice: now,
-        }
-    }
+    /// The clock's raw reading when the slice began.
+    resumed: u64,
+    /// From then until the current stride began, and the current burst.
+    stride_began: Nanos,
+    burst_began: Nanos,
 }
 
 impl Pacer {
     pub(crate) fn new(scope: &Scope, stages_items: bool) -> Self {
-        let stages_items = stages_items || scope.feeds_hub;
         let pace = scope.pace();
         let stride = match pace {
             Pace::Clock => 1,
@@ -103,7 +89,16 @@ impl Pacer {
                 SOLITARY_SLICE
             },
             pace,
+            resumed: 0,
+            stride_began: 0,
+            burst_began: 0,
         }
+    }
+
+    /// Begins a slice.
+    #[inline]
+    pub(crate) fn resume(&mut self) {
+        (self.resumed, self.stride_began, self.burst_began) = (CLOCK.raw(), 0, 0);
     }
 
     #[inline]
@@ -112,26 +107,26 @@ impl Pacer {
     }
 
     /// Ends a stride, which was `whole` if it used all of its budget.
-    #[inline]
-    pub(crate) fn lap(&mut self, watch: &mut Stopwatch, whole: bool) -> Next {
+    #[inline(always)]
+    pub(crate) fn lap(&mut self, whole: bool) -> Next {
         if self.pace != Pace::Clock {
             return Next::Yield;
         }
-        let now = Instant::now();
-        let began = std::mem::replace(&mut watch.stride, now);
-        if now >= began + OVERRUN {
+        let now = CLOCK.delta_as_nanos(self.resumed, CLOCK.raw());
+        let took = now.saturating_sub(std::mem::replace(&mut self.stride_began, now));
+        if took >= OVERRUN {
             self.stride = 1;
             return Next::Yield;
         }
-        if now >= began + BURST {
+        if took >= BURST {
             self.stride = self.stride.div_ceil(2);
-        } else if whole && now < began + QUICK {
+        } else if whole && took < QUICK {
             self.stride = (self.stride * 2).min(self.longest_stride);
         }
-        if now >= watch.slice + self.slice {
+        if now >= self.slice {
             Next::Yield
-        } else if now >= watch.burst + BURST {
-            watch.burst = now;
+        } else if now >= self.burst_began + BURST {
+            self.burst_began = now;
             Next::Publish
         } else {
             Next::Continue

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::task::{Context, Poll, ready};
 
 use crate::control::Membership;
-use crate::pace::{Next, Pacer, Stopwatch};
+use crate::pace::{Next, Pacer};
 use crate::rings::Watch;
 use crate::stage::on_unwind;
 use crate::sync::{Spawner, yield_task};
@@ -42,7 +42,6 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
         mut consumer: C,
         mut consumer_stage: Stage,
         scope: &Scope,
-        stages_items: bool,
     ) -> Self {
         consumer_stage.start_unlisted(scope);
         let mut scope = scope.for_task();
@@ -59,7 +58,7 @@ impl<P: Publisher, C: Consumer<P::Item, P::Receipt>> Pump<P, C> {
             consumer: Some(consumer),
             outcome: Ok(()),
             consumer_stage,
-            pacer: Pacer::new(&scope, stages_items),
+            pacer: Pacer::new(&scope, C::STAGES_ITEMS),
             signals: scope.signals(),
             watch: scope.watch,
             membership,
@@ -142,18 +141,14 @@ fn flow<P: Publisher, C: Consumer<P::Item, P::Receipt>>(
     if let ControlFlow::Break(outcome) = witness.guard(|| present(slot).refresh(cx)) {
         return Poll::Ready(End::Abrupt(outcome));
     }
-    let mut watch = Stopwatch::start();
+    pacer.resume();
     loop {
-        let (progress, spent) = stride(publisher, slot, witness, pacer.stride(), cx);
+        let (progress, spent, next) = burst(publisher, slot, witness, pacer, cx);
         if let Progress::Done(outcome) = progress {
             return Poll::Ready(End::Upstream(outcome));
         }
         let consumer = present(slot);
         let filled = consumer.room() == 0;
-        let next = pacer.lap(&mut watch, spent);
-        if spent && !filled && next == Next::Continue {
-            continue;
-        }
         if let ControlFlow::Break(outcome) = witness.guard(|| consumer.refresh(cx)) {
             return Poll::Ready(End::Abrupt(outcome));
         }
@@ -168,30 +163,50 @@ fn flow<P: Publisher, C: Consumer<P::Item, P::Receipt>>(
     }
 }
 
-/// One stride, and whether it spent its budget.
+/// All that happens between two refreshes, and whether its last stride spent its budget.
 ///
 /// This is the hot loop. As a function of its own, with the consumer and any small publisher moved
-/// onto its stack, it
-/// lets the optimiser keep the state of the whole fused run in registers.
+/// onto its stack, it lets the optimiser keep the state of the whole fused run in registers.
 #[inline(never)]
-fn stride<P: Publisher, C: Accept<P::Item, P::Receipt>>(
+fn burst<P: Publisher, C: Consumer<P::Item, P::Receipt>>(
     publisher: &mut Option<P>,
     slot: &mut Option<C>,
     witness: &Witness,
-    budget: usize,
+    pacer: &mut Pacer,
     cx: &mut Context<'_>,
-) -> (Progress, bool) {
+) -> (Progress, bool, Next) {
     let consumer = slot.take().expect("polled after it finished");
     let mut consumer = scopeguard::guard(consumer, |consumer| *slot = Some(consumer));
-    let mut demand = Demand::new(Guarded(&mut *consumer, witness), budget);
-    let progress = if size_of::<P>() <= 512 {
+    if size_of::<P>() <= 512 {
         let run = publisher.take().expect("polled after it finished");
         let mut run = scopeguard::guard(run, |run| *publisher = Some(run));
-        run.poll_emit(cx, &mut demand)
+        strides(&mut *run, &mut *consumer, witness, pacer, cx)
     } else {
-        present(publisher).poll_emit(cx, &mut demand)
-    };
-    (progress, demand.is_spent())
+        strides(present(publisher), &mut *consumer, witness, pacer, cx)
+    }
+}
+
+/// Several short strides for a consumer that stages items, and one long one for any other.
+#[inline(always)]
+fn strides<P: Publisher, C: Consumer<P::Item, P::Receipt>>(
+    publisher: &mut P,
+    consumer: &mut C,
+    witness: &Witness,
+    pacer: &mut Pacer,
+    cx: &mut Context<'_>,
+) -> (Progress, bool, Next) {
+    loop {
+        let mut demand = Demand::new(Guarded(&mut *consumer, witness), pacer.stride());
+        let progress = publisher.poll_emit(cx, &mut demand);
+        let spent = demand.is_spent();
+        if let Progress::Done(_) = progress {
+            return (progress, spent, Next::Publish);
+        }
+        let next = pacer.lap(spent);
+        if !(C::STAGES_ITEMS && spent && next == Next::Continue && consumer.room() > 0) {
+            return (progress, spent, next);
+        }
+    }
 }
 
 fn present<C>(slot: &mut Option<C>) -> &mut C {

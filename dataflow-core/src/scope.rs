@@ -22,8 +22,6 @@ pub struct Scope {
     pub(crate) watch: Watch,
     has_edge: bool,
     conflated: bool,
-    /// Whether the task's sink stages items, as the writer of an edge does.
-    pub(crate) feeds_hub: bool,
 }
 
 impl Scope {
@@ -176,8 +174,7 @@ impl Scope {
         }
     }
 
-    pub(crate) fn add_hub(&mut self, hub: Arc<dyn Census>) {
-        self.feeds_hub = true;
+    pub(crate) fn add_hub(&self, hub: Arc<dyn Census>) {
         if let Some(control) = &self.ledger.graph {
             control.ledger.add_hub(hub);
         }

@@ -137,9 +137,10 @@ impl<P: Publisher, S: Step<P::Item>, const SKIPS_PANICS: bool> Publisher
         let progress = self.input.poll_emit(cx, &mut upstream);
         let has_failed = upstream.sink.has_failed;
         out.budget = upstream.budget;
-        self.books
-            .stage
-            .count(self.books.reason, take(&mut self.books.discarded));
+        if self.books.discarded > 0 {
+            let books = &mut self.books;
+            books.stage.count(books.reason, take(&mut books.discarded));
+        }
         self.step.end_burst();
         match progress {
             _ if has_failed => Progress::Done(self.books.failure.take().map_or(Ok(()), Err)),
@@ -178,7 +179,7 @@ struct Feed<'a, S, A> {
 impl<In, S: Step<In>, R: Receipt, A: Accept<S::Out, R>> Accept<In, R> for Feed<'_, S, A> {
     #[inline(always)]
     fn room(&self) -> usize {
-        if self.has_failed {
+        if self.has_failed || self.step.wants() == 0 {
             0
         } else {
             self.next.room().min(self.step.wants())

@@ -5,7 +5,7 @@ use std::task::{Context, Poll};
 use futures::Stream;
 
 use crate::commits::Commits;
-use crate::pace::{Next, Pacer, Stopwatch};
+use crate::pace::{Next, Pacer};
 use crate::sync::yield_task;
 use crate::{Accept, Demand, Error, Input, Plan, Publisher, Receipt, Scope, Stage};
 
@@ -23,8 +23,8 @@ pub struct IntoStream<P: Publisher> {
     pacer: Pacer,
     /// What is left of the stride, which spans many calls.
     budget: usize,
-    /// `None` while the task sleeps, which is no part of its slice.
-    watch: Option<Stopwatch>,
+    /// Whether the task has slept since the last stride, which is no part of its slice.
+    has_slept: bool,
     commits: Commits,
 }
 
@@ -42,7 +42,7 @@ impl<P: Publisher> IntoStream<P> {
             unsettled: P::Receipt::default(),
             budget: pacer.stride(),
             pacer,
-            watch: None,
+            has_slept: true,
             commits: Commits::default(),
         }
     }
@@ -76,13 +76,15 @@ impl<P: Publisher> IntoStream<P> {
     /// Begins the next stride, unless it is time to yield.
     #[cold]
     fn poll_stride(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        let watch = self.watch.get_or_insert_with(Stopwatch::start);
-        let next = self.pacer.lap(watch, true);
+        if take(&mut self.has_slept) {
+            self.pacer.resume();
+        }
+        let next = self.pacer.lap(true);
         self.budget = self.pacer.stride();
         if next != Next::Yield {
             return Poll::Ready(());
         }
-        self.watch = None;
+        self.has_slept = true;
         yield_task(cx);
         Poll::Pending
     }
@@ -116,7 +118,7 @@ impl<P: Publisher> Stream for IntoStream<P> {
                 return Poll::Ready(Some(Ok(item)));
             }
             if this.budget > 0 && this.input.outcome().is_none() {
-                this.watch = None;
+                this.has_slept = true;
                 return Poll::Pending;
             }
         }

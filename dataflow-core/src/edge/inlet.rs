@@ -132,6 +132,7 @@ impl<T> std::fmt::Debug for SendError<T> {
 struct Door<T, R> {
     edge: Arc<dyn AnyEdge<T, R>>,
     name: Name,
+    gives_credit: bool,
     a_producer_died: AtomicBool,
 }
 
@@ -150,23 +151,30 @@ impl<T, R> Drop for Door<T, R> {
 /// The producer's end of a [`hot`] source.
 ///
 /// The stream ends when its last clone is dropped: with an error if any was dropped by a panic.
-pub struct HotInlet<T, R = ()>(Arc<Door<T, R>>);
+pub struct HotInlet<T, R = ()> {
+    /// The door's, at hand for each item.
+    edge: Arc<dyn AnyEdge<T, R>>,
+    door: Arc<Door<T, R>>,
+}
 
 impl<T, R: Receipt> HotInlet<T, R> {
     pub(super) fn new(edge: &Edge<T, R>) -> Self {
-        Self(Arc::new(Door {
+        let door = Arc::new(Door {
             edge: edge.edge.clone(),
             name: edge.stage.name().clone(),
+            gives_credit: edge.edge.bounds().gives_credit(),
             a_producer_died: AtomicBool::new(false),
-        }))
+        });
+        let edge = edge.edge.clone();
+        Self { edge, door }
     }
 
     /// Offers `item`. It never waits for the consumer, and works on any thread, with no runtime.
     #[inline]
     pub fn offer(&self, item: T) -> Offer<T> {
         let mut entry = Some((item, R::default()));
-        let offer = self.0.edge.offer(&mut entry, None).unwrap_or_else(|| {
-            self.0.edge.withdraw(&mut None, true);
+        let offer = self.edge.offer(&mut entry, None).unwrap_or_else(|| {
+            self.edge.withdraw(&mut None, true);
             Offer::Rejected(())
         });
         offer.with(|| Some(entry?.0))
@@ -174,8 +182,8 @@ impl<T, R: Receipt> HotInlet<T, R> {
 
     /// Ends the stream with an error, after what is queued.
     pub fn fail(&self, cause: impl Into<BoxError>) {
-        let error = Error::new(&self.0.name, ErrorKind::Failed, cause);
-        self.0.edge.close(Err(error));
+        let error = Error::new(&self.door.name, ErrorKind::Failed, cause);
+        self.edge.close(Err(error));
     }
 }
 
@@ -241,22 +249,25 @@ impl<T, R: Receipt> Inlet<T, R> {
     }
 
     #[inline]
-    async fn send_within<U>(
+    fn send_within<U>(
         &self,
         entry: (T, R),
         timeout: Option<Duration>,
         hand_back: impl FnOnce((T, R)) -> U,
-    ) -> Result<(), SendError<U>> {
-        if !self.0.0.edge.bounds().gives_credit() {
-            // It may never have to wait, and a loop of sends must let the consumer run.
-            tokio::task::coop::consume_budget().await;
-        }
+    ) -> impl Future<Output = Result<(), SendError<U>>> {
+        // An `async fn` would hold the item twice, and copy it.
         let mut entry = Some(entry);
-        let offer = match self.0.0.edge.offer(&mut entry, None) {
-            Some(offer) => offer,
-            None => self.wait_for_room(&mut entry, timeout).await,
-        };
-        offer.into_result(|| entry.map(hand_back))
+        async move {
+            if !self.0.door.gives_credit {
+                // It may never have to wait, and a loop of sends must let the consumer run.
+                tokio::task::coop::consume_budget().await;
+            }
+            let offer = match self.0.edge.offer(&mut entry, None) {
+                Some(offer) => offer,
+                None => self.wait_for_room(&mut entry, timeout).await,
+            };
+            offer.into_result(|| entry.map(hand_back))
+        }
     }
 
     async fn wait_for_room(
@@ -264,7 +275,7 @@ impl<T, R: Receipt> Inlet<T, R> {
         entry: &mut Option<(T, R)>,
         timeout: Option<Duration>,
     ) -> Offer<()> {
-        let edge = &*self.0.0.edge;
+        let edge = &*self.0.edge;
         let patience = edge.bounds().policy.patience();
         let limit = timeout.into_iter().chain(patience).min();
         let mut deadline = pin!(limit.map(crate::sync::sleep));
@@ -297,14 +308,15 @@ impl<T, R: Receipt> Inlet<T, R> {
 impl<T, R> Drop for HotInlet<T, R> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.0.a_producer_died.store(true, Relaxed);
+            self.door.a_producer_died.store(true, Relaxed);
         }
     }
 }
 
 impl<T, R> Clone for HotInlet<T, R> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        let (edge, door) = (self.edge.clone(), self.door.clone());
+        Self { edge, door }
     }
 }
 

@@ -194,7 +194,7 @@ impl<S: Store> AnyEdge<S::Item, S::Receipt> for Shared<S> {
         }
         self.after_write(&mut state, admission, &mut wakeups);
         drop(state);
-        drop(wakeups);
+        wakeups.send();
         if !discarded.is_empty() {
             dispose(self.hook.as_ref(), discarded.drain(..));
         }

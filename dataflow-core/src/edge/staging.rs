@@ -42,11 +42,9 @@ impl<T, R> Staging<T, R> {
 impl<T, R> Accept<T, R> for Staging<T, R> {
     #[inline(always)]
     fn room(&self) -> usize {
-        // Shows the optimiser that `push` cannot allocate.
-        if self.items.len() == self.items.capacity() {
-            return 0;
-        }
-        self.limit - self.items.len()
+        // The capacity shows the optimiser that `push` cannot allocate.
+        let limit = self.limit.min(self.items.capacity());
+        limit.saturating_sub(self.items.len())
     }
 
     #[inline(always)]

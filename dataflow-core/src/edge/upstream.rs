@@ -93,13 +93,7 @@ where
     fn spawn(self: Box<Self>, scope: &Scope, on_own_thread: bool) {
         let (publisher, outlets, stage) = *self;
         // Its outcome travels down its edges.
-        Pump::start(
-            publisher,
-            Writer::new(outlets, stage.clone()),
-            stage,
-            scope,
-            true,
-        )
-        .spawn(on_own_thread, drop);
+        let writer = Writer::new(outlets, stage.clone());
+        Pump::start(publisher, writer, stage, scope).spawn(on_own_thread, drop);
     }
 }

@@ -49,6 +49,8 @@ impl<T, R, O: Accept<T, R>> Accept<T, R> for Writer<O> {
 impl<T, R, O: Outlets + Accept<T, R>> Consumer<T, R> for Writer<O> {
     type Output = ();
 
+    const STAGES_ITEMS: bool = true;
+
     /// Its edges count what it stages.
     fn holds(&self) -> usize {
         0

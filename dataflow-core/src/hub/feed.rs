@@ -151,6 +151,8 @@ impl<S: Store, R: Receipt> Accept<S::Item, R> for Intake<S> {
 impl<S: Store, R: Receipt> Consumer<S::Item, R> for Intake<S> {
     type Output = ();
 
+    const STAGES_ITEMS: bool = true;
+
     /// The hub counts what it stages.
     fn holds(&self) -> usize {
         0

@@ -33,6 +33,17 @@ pub(crate) enum Wait {
 #[derive(Default)]
 pub(crate) struct Record(Mutex<Facts>);
 
+impl Record {
+    fn note(&self, wait: Wait, waiting: bool) {
+        let waits = &mut self.0.lock().waits;
+        if waiting {
+            waits.insert(wait);
+        } else {
+            waits.remove(&wait);
+        }
+    }
+}
+
 #[derive(Default)]
 struct Facts {
     task: Option<Waker>,
@@ -135,15 +146,10 @@ impl Watch {
     }
 
     /// Notes whether the task is now in `wait`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn note(&self, wait: Wait, waiting: bool) {
         if let Some(watched) = &self.0 {
-            let waits = &mut watched.record.0.lock().waits;
-            if waiting {
-                waits.insert(wait);
-            } else {
-                waits.remove(&wait);
-            }
+            watched.record.note(wait, waiting);
         }
     }
 

@@ -26,7 +26,7 @@ impl<P: Publisher> Inbox<P> {
 
     /// Polls the input, with room only if the last burst has gone. Says whether there is now both
     /// an item and a permit.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fill<U, R, S: Accept<U, R>>(
         &mut self,
         cx: &mut Context<'_>,
@@ -36,7 +36,7 @@ impl<P: Publisher> Inbox<P> {
     }
 
     /// Like [`fill`](Self::fill), with no room unless items are `wanted`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fill_if<U, R, S: Accept<U, R>>(
         &mut self,
         wanted: bool,

@@ -25,7 +25,7 @@ impl<A: Publisher, B: Publisher> Zip<A, B> {
     }
 
     /// Polls both inputs, and says whether there is now both a pair and a permit.
-    #[inline]
+    #[inline(always)]
     fn fill<U, R, S: Accept<U, R>>(&mut self, cx: &mut Context<'_>, out: &mut Demand<S>) -> bool {
         let (left, right) = (&mut self.left, &mut self.right);
         // The side that is behind has first call on the budget.

@@ -121,8 +121,8 @@ impl<T, R: Receipt, C: Call<T>, K: Turns<T, R>> Calls<T, R, C, K> {
         };
         let slot = self.in_flight.vacant();
         let started = attempt(&mut self.books, self.skips_panics, || {
-            let future = self.call.call(job.item, &mut ticket.permit);
-            self.in_flight.start(slot, future)
+            let make = || self.call.call(job.item, &mut ticket.permit);
+            self.in_flight.start(slot, make)
         });
         match started {
             Some(Some(output)) => {

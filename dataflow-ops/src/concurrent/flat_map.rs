@@ -67,6 +67,7 @@ where
 
     /// Takes items, and starts a stream for each that is not replaced at once. Says whether demand
     /// is all that keeps it from taking more.
+    #[inline(always)]
     fn take_items<S>(
         &mut self,
         cx: &mut Context<'_>,
@@ -98,7 +99,7 @@ where
         !has_demand && progress == Progress::Full
     }
 
-    #[inline]
+    #[inline(always)]
     fn serve<S: Accept<Q::Item, Joined<Q, P::Receipt>>>(
         &mut self,
         cx: &mut Context<'_>,

@@ -33,11 +33,13 @@ impl<F: Future, Tag> InFlight<F, Tag> {
         self.free.last().copied().unwrap_or_else(|| self.grow())
     }
 
-    /// Polls `future` for the first time, in the vacant slot `index`.
+    /// Makes a future and polls it for the first time, in the vacant slot `index`.
     #[inline(always)]
-    pub(super) fn start(&mut self, index: usize, future: F) -> Option<F::Output> {
-        self.slots[index].future.set(Some(future));
-        self.poll(index)
+    pub(super) fn start(&mut self, index: usize, make: impl FnOnce() -> F) -> Option<F::Output> {
+        // With no check between storing and polling, one that is ready at once need not be stored.
+        let (mut slot, waker) = (self.slots[index].future.as_mut(), self.wakers.get(index));
+        slot.set(Some(make()));
+        poll_in(slot, waker)
     }
 
     /// Keeps the future that was just started, and is not ready.
@@ -50,13 +52,7 @@ impl<F: Future, Tag> InFlight<F, Tag> {
     /// Polls the future in slot `index`, and drops it if it is ready.
     #[inline(always)]
     pub(super) fn poll(&mut self, index: usize) -> Option<F::Output> {
-        let future = self.slots[index].future.as_mut().as_pin_mut()?;
-        let Poll::Ready(output) = future.poll(&mut Context::from_waker(self.wakers.get(index)))
-        else {
-            return None;
-        };
-        self.clear(index);
-        Some(output)
+        poll_in(self.slots[index].future.as_mut(), self.wakers.get(index))
     }
 
     /// Drops the future in slot `index`.
@@ -108,4 +104,14 @@ impl<F: Future, Tag> InFlight<F, Tag> {
         self.wakers.grow();
         index
     }
+}
+
+#[inline(always)]
+fn poll_in<F: Future>(mut slot: Pin<&mut Option<F>>, waker: &Waker) -> Option<F::Output> {
+    let future = slot.as_mut().as_pin_mut()?;
+    let Poll::Ready(output) = future.poll(&mut Context::from_waker(waker)) else {
+        return None;
+    };
+    slot.set(None);
+    Some(output)
 }

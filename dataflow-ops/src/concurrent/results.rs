@@ -67,11 +67,9 @@ impl<T> Results<T> {
 
     #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<T> {
-        if !self.has_next() {
-            return None;
-        }
-        let Some(Entry::Finished(result)) = self.places.pop_front() else {
-            unreachable!("it has a next result");
+        let is_finished = |entry: &mut Entry<T>| matches!(entry, Entry::Finished(_));
+        let Entry::Finished(result) = self.places.pop_front_if(is_finished)? else {
+            unreachable!("it is finished");
         };
         self.front = self.front.wrapping_add(1);
         if self.skipped > 0 {

@@ -76,6 +76,7 @@ impl<Q: Publisher, Tag> Streams<Q, Tag> {
     }
 
     /// Has `task` woken when a stream is, unless it polls again anyway. Call it to end a poll.
+    #[inline(always)]
     pub(crate) fn listen<S>(&mut self, task: &Waker, out: &Demand<S>) {
         let waits = !self.slots.is_empty() && !out.is_spent();
         if let Some(wakers) = &mut self.wakers {
@@ -95,7 +96,7 @@ impl<Q: Publisher, Tag> Streams<Q, Tag> {
 
     /// Shares out the demand, and then polls without any the streams that are still owed a poll.
     /// It stops early for a stream that ends. `receipt` makes the receipt of each emitted item.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn serve<R, S: Accept<Q::Item, R>>(
         &mut self,
         cx: &mut Context<'_>,

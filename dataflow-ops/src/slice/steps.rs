@@ -1,3 +1,5 @@
+use std::hint::cold_path;
+
 use dataflow_core::{Step, Verdict};
 
 /// See [`take`](super::SliceExt::take).
@@ -31,6 +33,7 @@ impl<T, F: FnMut(&T) -> bool> Step<T> for TakeWhile<F> {
         if still_holds(&mut self.0, &item) {
             Verdict::Emit(item)
         } else {
+            cold_path();
             Verdict::Discard(item)
         }
     }
@@ -78,6 +81,9 @@ impl<T, F: FnMut(&T) -> bool> Step<T> for SkipWhile<F> {
 /// Whether `test` is true of `item`, as it was of all before it.
 #[inline(always)]
 fn still_holds<T>(test: &mut Option<impl FnMut(&T) -> bool>, item: &T) -> bool {
-    test.take_if(|test| !test(item));
-    test.is_some()
+    let holds = test.as_mut().is_some_and(|test| test(item));
+    if !holds {
+        *test = None;
+    }
+    holds
 }

@@ -1,3 +1,5 @@
+use std::hint::cold_path;
+
 use dataflow_core::{BoxError, Step, Verdict};
 
 /// See [`map`](super::TransformExt::map).
@@ -69,9 +71,12 @@ impl<T, U, A, F: FnMut(&mut A, T) -> Option<U>> Step<T> for Scan<A, F> {
 
     #[inline(always)]
     fn push(&mut self, item: T) -> Verdict<T, U> {
-        let result = (self.f)(&mut self.state, item);
-        self.has_ended = result.is_none();
-        result.map_or(Verdict::Consumed, Verdict::Emit)
+        let Some(result) = (self.f)(&mut self.state, item) else {
+            cold_path();
+            self.has_ended = true;
+            return Verdict::Consumed;
+        };
+        Verdict::Emit(result)
     }
 
     #[inline(always)]
