@@ -1,3 +1,4 @@
+use std::marker::PhantomData;
 use std::task::Context;
 
 use dataflow_core::{
@@ -5,7 +6,7 @@ use dataflow_core::{
     Reason, Receipt, Scope, Stage,
 };
 
-use super::Streams;
+use super::inners::{Inners, Lone};
 use crate::transform::Books;
 
 type Joined<Q, R> = <<Q as Publisher>::Receipt as Nests<R>>::Joined;
@@ -23,7 +24,7 @@ pub(super) enum AtLimit {
 /// [`flat_map_merge`](super::ConcurrentExt::flat_map_merge) and
 /// [`switch_map`](super::ConcurrentExt::switch_map).
 #[must_use = "a publisher does nothing until a sink runs it"]
-pub struct FlatMapStreams<P: Publisher, Q, F> {
+pub struct FlatMapStreams<P: Publisher, Q, F, I = Lone<Q, <P as Publisher>::Receipt>> {
     input: Input<P>,
     f: F,
     limit: usize,
@@ -31,16 +32,18 @@ pub struct FlatMapStreams<P: Publisher, Q, F> {
     /// Items of this poll that have no stream yet.
     arrived: Vec<(P::Item, P::Receipt)>,
     /// Each with the receipt of the item that it came of.
-    inners: Streams<Q, P::Receipt>,
+    inners: I,
+    streams: PhantomData<fn() -> Q>,
     books: Books,
     scope: Scope,
 }
 
-impl<P, Q, F> FlatMapStreams<P, Q, F>
+impl<P, Q, F, I> FlatMapStreams<P, Q, F, I>
 where
     P: Publisher,
     Q: Publisher<Receipt: Nests<P::Receipt>>,
     F: FnMut(P::Item) -> Q,
+    I: Inners<Q, P::Receipt>,
 {
     pub(super) fn new(
         name: &'static str,
@@ -55,11 +58,8 @@ where
             limit: limit.get(),
             at_limit,
             arrived: Vec::new(),
-            inners: if limit.get() > 1 {
-                Streams::many()
-            } else {
-                Streams::single()
-            },
+            inners: I::default(),
+            streams: PhantomData,
             books: Books::new(name),
             scope: Scope::default(),
         }
@@ -89,12 +89,10 @@ where
             superseded.settle();
         }
         for (item, receipt) in self.arrived.drain(..) {
-            let stream = self.books.guard(|| {
-                let mut stream = (self.f)(item);
-                self.scope.start_afresh(&mut stream);
-                stream
+            self.books.guard(|| {
+                let stream = self.inners.insert((self.f)(item), receipt);
+                self.scope.start_afresh(stream);
             });
-            self.inners.insert(stream, receipt);
         }
         !has_demand && progress == Progress::Full
     }
@@ -114,11 +112,12 @@ where
     }
 }
 
-impl<P, Q, F> Publisher for FlatMapStreams<P, Q, F>
+impl<P, Q, F, I> Publisher for FlatMapStreams<P, Q, F, I>
 where
     P: Publisher,
     Q: Publisher<Receipt: Nests<P::Receipt>>,
     F: FnMut(P::Item) -> Q,
+    I: Inners<Q, P::Receipt>,
 {
     type Item = Q::Item;
     type Receipt = Joined<Q, P::Receipt>;
@@ -140,7 +139,7 @@ where
                 break lacks_demand;
             }
         };
-        self.inners.listen(cx.waker(), out);
+        self.inners.listen(cx.waker(), out.is_spent());
         self.books.post();
 
         // The last stream of a switch is often endless, and no item is left to replace it.

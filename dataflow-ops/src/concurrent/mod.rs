@@ -3,6 +3,7 @@
 mod calls;
 mod flat_map;
 mod in_flight;
+mod inners;
 mod limit;
 mod map_async;
 mod results;
@@ -14,9 +15,11 @@ pub use calls::Call;
 use dataflow_core::{Capacity, Nests, Publisher};
 use flat_map::AtLimit;
 pub use flat_map::FlatMapStreams;
+pub(crate) use inners::Inners;
+pub use inners::Lone;
 pub use limit::Limit;
 pub use map_async::MapAsync;
-pub(crate) use streams::Streams;
+pub use streams::Streams;
 pub use turns::{ByKey, Unkeyed};
 
 /// Operators that run a future, or a whole stream, for each item. They spawn nothing: the work is
@@ -104,7 +107,11 @@ pub trait ConcurrentExt: Publisher + Sized {
         alias = "flatMapMerge",
         alias = "flat_map_unordered"
     )]
-    fn flat_map_merge<Q, F>(self, streams: Capacity, f: F) -> FlatMapStreams<Self, Q, F>
+    fn flat_map_merge<Q, F>(
+        self,
+        streams: Capacity,
+        f: F,
+    ) -> FlatMapStreams<Self, Q, F, Streams<Q, Self::Receipt>>
     where
         Q: Publisher<Receipt: Nests<Self::Receipt>>,
         F: FnMut(Self::Item) -> Q,

@@ -2,126 +2,103 @@
 
 use std::collections::VecDeque;
 use std::mem::{replace, take};
-use std::ops::ControlFlow;
 use std::task::{Context, Waker};
 
 use dataflow_core::{Accept, Demand, Outcome, Progress, Publisher};
 use slab::Slab;
 
+use super::inners::{Inners, pour};
 use super::wakers::Wakers;
 
-/// Streams that emit straight into downstream, each with a tag that comes back when it ends.
+/// Any number of inner streams at once.
 ///
 /// A stream that has nothing to do is in neither line, and costs nothing until it is woken.
-pub(crate) struct Streams<Q, Tag> {
+pub struct Streams<Q, Tag> {
     /// The stream comes first, so that it is dropped before a receipt in its tag.
     slots: Slab<(Q, Tag)>,
     /// Streams that may have items. They get downstream's demand in turn.
     ready: Line,
     /// Those of them that are owed a poll even if there is no demand.
     owed: Line,
-    /// Absent if there is never more than one stream, which then has the task's own waker.
-    wakers: Option<Wakers>,
+    wakers: Wakers,
     /// Empty between polls, and kept for its memory.
     woken: Vec<usize>,
 }
 
-impl<Q: Publisher, Tag> Streams<Q, Tag> {
-    /// For any number of streams at once.
-    pub(crate) fn many() -> Self {
-        Self {
-            wakers: Some(Wakers::default()),
-            ..Self::single()
-        }
-    }
-
-    /// For one stream at a time.
-    pub(crate) fn single() -> Self {
+impl<Q, Tag> Default for Streams<Q, Tag> {
+    fn default() -> Self {
         Self {
             slots: Slab::new(),
             ready: Line::default(),
             owed: Line::default(),
-            wakers: None,
+            wakers: Wakers::default(),
             woken: Vec::new(),
         }
     }
+}
 
-    /// Adds a stream that has been started.
-    pub(crate) fn insert(&mut self, stream: Q, tag: Tag) {
+impl<Q: Publisher, Tag> Inners<Q, Tag> for Streams<Q, Tag> {
+    fn insert(&mut self, stream: Q, tag: Tag) -> &mut Q {
         let index = self.slots.insert((stream, tag));
         if index == self.ready.has.len() {
             self.ready.has.push(false);
             self.owed.has.push(false);
-            self.wakers.iter_mut().for_each(Wakers::grow);
+            self.wakers.grow();
         }
         self.schedule(index);
+        &mut self.slots[index].0
     }
 
-    /// Cancels one of the streams, if there is any.
-    pub(crate) fn cancel_one(&mut self) -> Option<Tag> {
+    fn cancel_one(&mut self) -> Option<Tag> {
         let (index, _) = self.slots.iter().next()?;
         Some(self.remove(index))
     }
 
     /// Lines up the streams that have been woken. One that wakes itself waits for the next round.
-    pub(crate) fn begin_round(&mut self) {
+    fn begin_round(&mut self) {
         let mut woken = take(&mut self.woken);
-        match &mut self.wakers {
-            _ if self.slots.is_empty() => {}
-            Some(wakers) => wakers.collect(&mut woken),
-            None => woken.push(0),
+        if !self.slots.is_empty() {
+            self.wakers.collect(&mut woken);
         }
         woken.drain(..).for_each(|index| self.schedule(index));
         self.woken = woken;
     }
 
-    /// Has `task` woken when a stream is, unless it polls again anyway. Call it to end a poll.
     #[inline(always)]
-    pub(crate) fn listen<S>(&mut self, task: &Waker, out: &Demand<S>) {
-        let waits = !self.slots.is_empty() && !out.is_spent();
-        if let Some(wakers) = &mut self.wakers {
-            wakers.listen(waits.then_some(task));
-        }
-    }
-
-    /// Whether a stream is waiting for demand.
-    pub(crate) fn has_ready(&self) -> bool {
-        !self.ready.order.is_empty()
-    }
-
-    /// Whether every stream is waiting for something other than demand.
-    pub(crate) fn are_at_rest(&self) -> bool {
-        !self.has_ready() && self.wakers.as_ref().is_none_or(Wakers::are_silent)
-    }
-
-    /// Shares out the demand, and then polls without any the streams that are still owed a poll.
-    /// It stops early for a stream that ends. `receipt` makes the receipt of each emitted item.
-    #[inline(always)]
-    pub(crate) fn serve<R, S: Accept<Q::Item, R>>(
+    fn serve<R, S: Accept<Q::Item, R>>(
         &mut self,
-        cx: &mut Context<'_>,
+        _: &mut Context<'_>,
         out: &mut Demand<S>,
         receipt: impl Fn(Q::Receipt, &mut Tag) -> R,
     ) -> Option<(Tag, Outcome)> {
         while out.budget() > 0 {
             let index = self.next(out.room() > 0)?;
+            let cx = &mut Context::from_waker(self.wakers.get(index));
             let (stream, tag) = &mut self.slots[index];
-            let waker = self.wakers.as_ref().map_or(cx.waker(), |w| w.get(index));
-            let cx = &mut Context::from_waker(waker);
-            let progress = out.relay(stream, cx, |item, own, permit| {
-                permit.emit(item, receipt(own, tag));
-                ControlFlow::Continue(())
-            });
-            match progress {
+            match pour(stream, tag, cx, out, &receipt) {
                 Progress::Done(outcome) => return Some((self.remove(index), outcome)),
                 _ if out.budget() == 0 => self.schedule(index),
                 Progress::Full => self.ready.push(index),
-                // It may have something to do when demand returns, such as starting a timeout.
-                Progress::Pending if out.room() == 0 => self.ready.push(index),
                 Progress::Pending => self.ready.remove(index),
             }
         }
         None
+    }
+
+    fn listen(&mut self, task: &Waker, polls_again: bool) {
+        let waits = !self.slots.is_empty() && !polls_again;
+        self.wakers.listen(waits.then_some(task));
+    }
+
+    fn has_ready(&self) -> bool {
+        !self.ready.order.is_empty()
+    }
+}
+
+impl<Q: Publisher, Tag> Streams<Q, Tag> {
+    /// Whether every stream is waiting for something other than demand.
+    pub(crate) fn are_at_rest(&self) -> bool {
+        !self.has_ready() && self.wakers.are_silent()
     }
 
     #[inline]

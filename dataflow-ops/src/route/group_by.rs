@@ -12,7 +12,7 @@ use tokio_util::sync::ReusableBoxFuture;
 
 use super::group::{Group, Queue};
 use crate::combine::inbox::Inbox;
-use crate::concurrent::Streams;
+use crate::concurrent::{Inners, Streams};
 
 /// Why [`group_by`](super::RouteExt::group_by) ended its stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -78,7 +78,7 @@ where
             places: HashMap::default(),
             vacant: Vec::new(),
             queues: Vec::new(),
-            pipelines: Streams::many(),
+            pipelines: Streams::default(),
             unserved: Vec::new(),
             is_closed: false,
             groups,
@@ -251,7 +251,7 @@ where
         if let Some(outcome) = outcome {
             return Progress::Done(outcome);
         }
-        self.pipelines.listen(cx.waker(), out);
+        self.pipelines.listen(cx.waker(), out.is_spent());
         out.paused()
     }
 
