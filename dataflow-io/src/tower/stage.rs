@@ -6,6 +6,7 @@ use std::task::{Context, Poll};
 
 use dataflow_ops::concurrent::MapAsync;
 use dataflow_ops::prelude::*;
+use dataflow_ops::transform::Watched;
 use dataflow_ops::{Accept, BoxError, Demand, Input, Node, NodeId, Plan, Progress, Scope, Stage};
 use tower::Service;
 
@@ -70,12 +71,8 @@ pub trait TowerExt: Publisher + Sized {
     /// let (inlet, orders) = hot::<String>("orders").bounded(capacity!(1024), Reject);
     /// graph.sink("book", orders.admitted_by(&admission).for_each(drop));
     /// ```
-    fn admitted_by(self, admission: &Admission) -> Admitted<Self> {
-        Admitted {
-            input: self,
-            admission: admission.clone(),
-            stage: Stage::new("admission"),
-        }
+    fn admitted_by(self, admission: &Admission) -> Watched<Self, Admitted> {
+        Watched::new("admission", self, Admitted(admission.clone()))
     }
 }
 

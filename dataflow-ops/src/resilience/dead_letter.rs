@@ -1,11 +1,9 @@
 use std::sync::{Arc, OnceLock};
-use std::task::Context;
 
-use dataflow_core::{
-    Accept, Demand, Name, Node, NodeId, Plan, Progress, Publisher, Reason, Scope, Stage, Unbounded,
-    fan_in,
-};
+use dataflow_core::{Name, Publisher, Reason, Scope, Stage, Unbounded, fan_in};
 use futures::future::Either;
+
+use crate::transform::{Watched, Watcher};
 
 /// An item that was given up, and why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize)]
@@ -30,11 +28,7 @@ where
     E: Send + 'static,
 {
     let started = Arc::new(OnceLock::new());
-    let input = LedgerLine {
-        input,
-        stage: Stage::new(names[1].clone()),
-        started: started.clone(),
-    };
+    let input = Watched::new(names[1].clone(), input, LedgerLine(started.clone()));
     fan_in([input]).split(names, move |result| match result {
         Ok(output) => Either::Left(output),
         Err(letter) => {
@@ -45,40 +39,15 @@ where
     })
 }
 
-/// Passes its input on, and opens the line of the ledger in which the route counts. A `Step` will
-/// not do: it settles the receipts of what it counts, and a dead letter's has to travel on.
-struct LedgerLine<P> {
-    input: P,
-    stage: Stage,
-    started: Arc<OnceLock<Stage>>,
-}
+/// Opens the line of the ledger in which the route counts. A `Step` will not do: it settles the
+/// receipts of what it counts, and a dead letter's has to travel on.
+struct LedgerLine(Arc<OnceLock<Stage>>);
 
-impl<P: Publisher> Publisher for LedgerLine<P> {
-    type Item = P::Item;
-    type Receipt = P::Receipt;
-
-    #[inline(always)]
-    fn poll_emit<S: Accept<P::Item, P::Receipt>>(
-        &mut self,
-        cx: &mut Context<'_>,
-        out: &mut Demand<S>,
-    ) -> Progress {
-        self.input.poll_emit(cx, out)
-    }
-
-    fn describe(&self, plan: &mut Plan) -> NodeId {
-        // A dead letter is delivered, to its own sink, so it is no loss.
-        let node = Node::of(&self.stage).after([self.input.describe(plan)]);
-        plan.add(node)
-    }
-
-    fn start(&mut self, scope: &mut Scope) {
-        self.input.start(scope);
-        self.stage.start(scope);
-        self.started.get_or_init(|| self.stage.clone());
-    }
-
-    fn stage(&mut self) -> &mut Stage {
-        &mut self.stage
+impl Watcher for LedgerLine {
+    fn start(&mut self, stage: &Stage, scope: &mut Scope, start_input: impl FnOnce(&mut Scope)) {
+        start_input(scope);
+        let mut line = stage.clone();
+        line.start(scope);
+        self.0.get_or_init(|| line);
     }
 }

@@ -144,17 +144,17 @@ tooth 'a source that goes does not stop its driver' \
     acknowledgement::a_cancel_races_with_a_delivery \
     $core/ack/exchange.rs 'fn close' 'state.stop(wakeups);'
 
-# The hub, whose models are in ../loom_hub.rs
+# The hub
 
 tooth 'a burst wakes no herald' \
-    no_wake_up_is_lost_between_a_burst_and_a_sleeping_subscriber \
+    hub::no_wake_up_is_lost_between_a_burst_and_a_sleeping_subscriber \
     $core/hub/shared.rs 'self.position.store' 'self.call_herald();'
 tooth 'a subscriber unlocks the store before it sleeps' \
-    a_joiner_misses_nothing_and_never_steps_back \
+    hub::a_joiner_misses_nothing_and_never_steps_back \
     $core/hub/occupant.rs 'state.is_waiting = true;' 'hub.roster.lock().sleep(' \
     'if BROKEN { drop(store); } hub.roster.lock().sleep('
 tooth 'a joiner misses the close' \
-    one_that_joins_as_the_hub_ends_gets_the_last_value_and_the_end \
+    hub::one_that_joins_as_the_hub_ends_gets_the_last_value_and_the_end \
     $core/hub/handle.rs 'fn join' 'roster.end.clone()' 'roster.end.clone().filter(|_| !BROKEN)'
 
 # The ledger

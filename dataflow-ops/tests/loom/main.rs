@@ -8,6 +8,7 @@ mod acknowledgement;
 mod bridge;
 mod fan_in;
 mod fan_out;
+mod hub;
 mod ledger;
 mod limits;
 mod policies;

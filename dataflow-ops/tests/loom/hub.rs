@@ -1,34 +1,12 @@
-//! Loom models of the shipped hub, one for each race. `scripts/loom` runs them.
-//!
-//! A lost wake-up shows as a deadlock. The feed and the herald each have a thread.
-#![cfg(dataflow_loom)]
+//! Hubs. The feed and the herald each have a thread.
 
 use dataflow_ops::Update::{Remove, Set};
 use dataflow_ops::hub::{Feed, Store};
 use dataflow_ops::prelude::*;
 use futures::channel::oneshot;
 use futures::{StreamExt as _, stream};
-use loom::future::block_on;
-use loom::thread::JoinHandle;
 
-const ONE: Capacity = capacity!(1);
-const TWO: Capacity = capacity!(2);
-
-fn model(preemptions: usize, race: fn()) {
-    let mut builder = loom::model::Builder::new();
-    builder.preemption_bound.get_or_insert(preemptions);
-    builder.max_branches = 10_000;
-    builder.check(race);
-}
-
-fn thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
-    let thread = loom::thread::Builder::new().stack_size(1 << 14);
-    thread.spawn(work).unwrap()
-}
-
-fn collect<P: Publisher>(publisher: P) -> Result<Vec<P::Item>, Error> {
-    block_on(publisher.collect(capacity!(8)).into_future())
-}
+use crate::{ONE, TWO, block_on, collect, model, thread};
 
 /// Publishes each burst under a lock of its own. The hub stays open, so that its end wakes nobody,
 /// until the result is called.
