@@ -257,4 +257,9 @@ impl<T, R, C: Accept<T, R>> Accept<T, R> for Guarded<'_, C> {
     fn accept(&mut self, item: T, receipt: R) {
         self.1.guard_item(|| self.0.accept(item, receipt));
     }
+
+    #[inline(always)]
+    fn reduces(&self) -> bool {
+        self.0.reduces()
+    }
 }

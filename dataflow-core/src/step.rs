@@ -187,6 +187,11 @@ impl<In, S: Step<In>, R: Receipt, A: Accept<S::Out, R>> Accept<In, R> for Feed<'
     }
 
     #[inline(always)]
+    fn reduces(&self) -> bool {
+        self.next.reduces()
+    }
+
+    #[inline(always)]
     fn accept(&mut self, item: In, receipt: R) {
         let (step, books) = (&mut *self.step, &mut *self.books);
         let push = || books.stage.guard_item(|| step.push(item));

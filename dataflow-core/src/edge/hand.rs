@@ -1,4 +1,5 @@
 use std::mem::take;
+use std::ops::ControlFlow::{Break, Continue};
 use std::vec::IntoIter;
 
 use crate::{Accept, Demand};
@@ -42,10 +43,6 @@ impl<T, R> Hand<(T, R)> {
     /// Emits for as long as there are items and permits.
     #[inline(always)]
     pub(crate) fn emit<S: Accept<T, R>>(&mut self, out: &mut Demand<S>) {
-        while let Some(permit) = out.permit()
-            && let Some((item, receipt)) = self.0.next()
-        {
-            permit.emit(item, receipt);
-        }
+        let _ = out.emit_each(|| self.0.next().map_or(Break(()), Continue));
     }
 }

@@ -186,7 +186,11 @@ where
     fn insert(&mut self, _: usize, slot: Option<usize>, key: Key<K>, entry: (T, R)) {
         let turn = self.first + self.pending.len() as u64;
         match slot.and_then(|bucket| self.keys.get_bucket_mut(bucket)) {
-            Some(known) => known.turn = turn,
+            Some(known) => {
+                // First, so that a panic in its `Drop` stores nothing.
+                drop(key);
+                known.turn = turn;
+            }
             None => self.add_key(Key { turn, ..key }),
         }
         make_room(&mut self.pending, 1, self.capacity);

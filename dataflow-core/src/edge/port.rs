@@ -48,7 +48,6 @@ impl<S: Store> Scratch<S> {
         let policy = edge.bounds.policy;
         let mut last = Admission::Stored;
         let mut entries = staged.drain(..);
-        state.store.look_ahead(&mut self.keys);
         for (key, entry) in self.keys.drain(..).zip(&mut entries) {
             let place = state.store.place(lane, &key);
             if matches!(place, Place::Full(_)) && policy.holds_back(overdue) {
@@ -128,13 +127,17 @@ impl<S: Store> Port<S::Item, S::Receipt> for TaskPort<S> {
                 state.counts.offered += items as u64;
                 Admission::Stored
             } else {
-                // A panic in a merge function, or in a key's `Eq`, fails the rest of the burst.
+                // A panic in a merge function, or in a key's `Eq`, fails what is not yet admitted.
                 let all = state.counts.offered + items as u64;
                 let mut state = scopeguard::guard(&mut *state, |state| {
                     state
                         .counts
                         .refuse(Reason::Failed, (all - state.counts.offered) as usize);
                 });
+                // A producer that has had to wait may get no further than its first item.
+                if self.ticket.is_none() {
+                    state.store.look_ahead(&mut scratch.keys);
+                }
                 let admit_each = match edge.disposes() {
                     false => Scratch::admit_each::<false>,
                     true => Scratch::admit_each::<true>,

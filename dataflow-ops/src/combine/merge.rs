@@ -10,8 +10,8 @@ use dataflow_core::{
 
 use super::inbox::BURST;
 
-/// While items flow fast, all inputs are visited once for so many items for each of them. That
-/// makes none wait longer than it would if all the others were busy.
+/// While items flow fast, all inputs are visited once for so many items for each of them. So a
+/// quiet one waits about as long as it would if the others were busy.
 const ITEMS_FOR_A_VISIT: usize = BURST / 2;
 
 /// The items of all `inputs`, which take equal turns of up to 32 items. One that has nothing ready

@@ -1,6 +1,5 @@
 //! What runs an operator's inner streams, and the simplest of those.
 
-use std::ops::ControlFlow;
 use std::task::{Context, Waker};
 
 use dataflow_core::{Accept, Demand, Outcome, Progress, Publisher};
@@ -41,10 +40,7 @@ pub(super) fn pour<Q: Publisher, Tag, R, S: Accept<Q::Item, R>>(
     out: &mut Demand<S>,
     receipt: impl Fn(Q::Receipt, &mut Tag) -> R,
 ) -> Progress {
-    match out.relay(stream, cx, |item, own, permit| {
-        permit.emit(item, receipt(own, tag));
-        ControlFlow::Continue(())
-    }) {
+    match out.pass(stream, cx, |own| receipt(own, tag)) {
         // It may have something to do when demand returns, such as starting a timeout.
         Progress::Pending => out.paused(),
         progress => progress,

@@ -154,6 +154,11 @@ impl<T, R: Receipt> Accept<T, R> for Count {
         drop(item);
         receipt.settle();
     }
+
+    #[inline(always)]
+    fn reduces(&self) -> bool {
+        true
+    }
 }
 
 impl<T, R: Receipt> Consumer<T, R> for Count {

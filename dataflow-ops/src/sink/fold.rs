@@ -55,6 +55,11 @@ impl<T, R: Receipt, A, F: FnMut(A, T) -> A> Accept<T, R> for Fold<A, F> {
         self.value = self.value.take().map(|value| (self.f)(value, item));
         receipt.settle();
     }
+
+    #[inline(always)]
+    fn reduces(&self) -> bool {
+        true
+    }
 }
 
 impl<T, R: Receipt, A, F: FnMut(A, T) -> A> Consumer<T, R> for Fold<A, F> {

@@ -1,3 +1,4 @@
+use std::ops::ControlFlow::{Break, Continue};
 use std::task::Context;
 
 use dataflow_core::{
@@ -46,11 +47,12 @@ impl<I: Iterator> Publisher for FromIter<I> {
         if let Some(outcome) = self.signals.stop() {
             return Progress::Done(outcome);
         }
-        while let Some(permit) = out.permit() {
-            match self.stage.guard(|| self.items.next()) {
-                Some(item) => permit.emit(item, ()),
-                None => return Progress::Done(Ok(())),
-            }
+        let next = || match self.stage.guard(|| self.items.next()) {
+            Some(item) => Continue((item, ())),
+            None => Break(()),
+        };
+        if out.emit_each(next).is_break() {
+            return Progress::Done(Ok(()));
         }
         // Completion needs no demand, but only a size hint can show it without making another item.
         match self.items.size_hint() {

@@ -1,3 +1,4 @@
+use std::ops::ControlFlow::{Break, Continue};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
@@ -49,12 +50,13 @@ impl<St: Stream> Publisher for FromStream<St> {
         if let Some(outcome) = self.signals.stop() {
             return Progress::Done(outcome);
         }
-        while let Some(permit) = out.permit() {
-            match self.stage.guard(|| self.stream.as_mut().poll_next(cx)) {
-                Poll::Ready(Some(item)) => permit.emit(item, ()),
-                Poll::Ready(None) => return Progress::Done(Ok(())),
-                Poll::Pending => return Progress::Pending,
-            }
+        let next = || match self.stage.guard(|| self.stream.as_mut().poll_next(cx)) {
+            Poll::Ready(Some(item)) => Continue((item, ())),
+            Poll::Ready(None) => Break(Progress::Done(Ok(()))),
+            Poll::Pending => Break(Progress::Pending),
+        };
+        if let Break(progress) = out.emit_each(next) {
+            return progress;
         }
         if self.stream.size_hint().1 != Some(0) {
             return Progress::Full;

@@ -1,6 +1,5 @@
 //! Operators that leave items alone and decide how the stream ends.
 
-use std::ops::ControlFlow;
 use std::task::Context;
 
 use dataflow_core::{
@@ -71,10 +70,9 @@ impl<P: Publisher, W: Watcher> Publisher for Watched<P, W> {
         if let Some(outcome) = stage.guard(|| watcher.before(cx)) {
             return Progress::Done(outcome);
         }
-        let progress = out.relay(&mut self.input, cx, |item, receipt, permit| {
+        let progress = out.pass(&mut self.input, cx, |receipt| {
             watcher.passing();
-            permit.emit(item, receipt);
-            ControlFlow::Continue(())
+            receipt
         });
         stage.guard(|| match progress {
             Progress::Done(outcome) => Progress::Done(watcher.ended(outcome, stage)),

@@ -188,3 +188,36 @@ async fn a_panic_under_the_lock_leaves_the_edge_sound() {
     assert_eq!((error.stage(), error.kind()), ("e", ErrorKind::Panicked));
     assert_eq!(ledger(&running, "e").offered, upstream.emitted() as u64);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_item_whose_key_panics_in_its_drop_is_failed_and_not_delivered() {
+    /// All are equal, and one that is made of 2 panics.
+    struct Key(u32);
+    impl PartialEq for Key {
+        fn eq(&self, _: &Self) -> bool {
+            true
+        }
+    }
+    impl Eq for Key {}
+    impl std::hash::Hash for Key {
+        fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
+    }
+    impl Drop for Key {
+        fn drop(&mut self) {
+            assert_ne!(self.0, 2);
+        }
+    }
+
+    let (source, upstream) = probe_publisher();
+    let edge = source
+        .edge("e")
+        .on_backpressure_latest_by(capacity!(8), Wait, |&n| Key(n));
+    let (mut running, downstream) = stalled(edge);
+    upstream.push([1]);
+    assert_eq!(downstream.pull(10).await, [1]);
+    upstream.push([2]);
+    assert_eq!(running.wait().await.unwrap_err().stage(), "e");
+    assert!(downstream.take().is_empty());
+    let ledger = ledger(&running, "e");
+    assert_eq!((ledger.delivered, ledger.discarded[Reason::Failed]), (1, 1));
+}

@@ -1,4 +1,5 @@
-use std::marker::PhantomData;
+mod relay;
+
 use std::ops::ControlFlow;
 use std::task::Context;
 
@@ -11,6 +12,13 @@ pub trait Accept<T, R> {
 
     /// Takes one item. Called only while `room` is above zero.
     fn accept(&mut self, item: T, receipt: R);
+
+    /// Whether items end in a running total, such as a fold. It is only a hint, by which
+    /// [`Demand::emit_each`] picks the faster of two loops.
+    #[inline(always)]
+    fn reduces(&self) -> bool {
+        false
+    }
 }
 
 impl<T, R, A: Accept<T, R>> Accept<T, R> for &mut A {
@@ -22,6 +30,11 @@ impl<T, R, A: Accept<T, R>> Accept<T, R> for &mut A {
     #[inline(always)]
     fn accept(&mut self, item: T, receipt: R) {
         (**self).accept(item, receipt);
+    }
+
+    #[inline(always)]
+    fn reduces(&self) -> bool {
+        (**self).reduces()
     }
 }
 
@@ -86,6 +99,35 @@ impl<S> Demand<S> {
         (self.budget.emit > 0 && self.sink.room() > 0).then_some(Permit(self))
     }
 
+    /// Emits what `next` gives, which is called only with a permit in hand. It ends with the permits,
+    /// or with the `Break` of `next`.
+    #[inline(always)]
+    pub fn emit_each<T, R, B>(
+        &mut self,
+        mut next: impl FnMut() -> ControlFlow<B, (T, R)>,
+    ) -> ControlFlow<B>
+    where
+        S: Accept<T, R>,
+    {
+        if !self.sink.reduces() {
+            while let Some(permit) = self.permit() {
+                let (item, receipt) = next()?;
+                permit.emit(item, receipt);
+            }
+            return ControlFlow::Continue(());
+        }
+        let Some(mut permit) = self.permit() else {
+            return ControlFlow::Continue(());
+        };
+        // Both ways out come after the item, or the optimiser would not vectorise the total.
+        let (mut item, mut receipt) = next()?;
+        while let Some(renewed) = permit.emit_and_renew(item, receipt) {
+            permit = renewed;
+            (item, receipt) = next()?;
+        }
+        ControlFlow::Continue(())
+    }
+
     /// How many items downstream wants, whatever the budget.
     #[inline(always)]
     pub fn room<T, R>(&self) -> usize
@@ -134,34 +176,6 @@ impl<S> Demand<S> {
         progress
     }
 
-    /// Polls `input` against this very demand, and gives `each` every item with a permit for its
-    /// result. Nothing waits in between, and nothing is taken that downstream has no room for.
-    ///
-    /// After `Break`, `input` finds no more room during this poll. All that `input` does is charged
-    /// to the budget for emitting, so it neither starves an input that is [pulled](Self::pull) nor
-    /// is starved by one.
-    #[inline(always)]
-    pub fn relay<P: Publisher, U, R>(
-        &mut self,
-        input: &mut P,
-        cx: &mut Context<'_>,
-        each: impl FnMut(P::Item, P::Receipt, Permit<'_, &mut S>) -> ControlFlow<()>,
-    ) -> Progress
-    where
-        S: Accept<U, R>,
-    {
-        let relay = Relay {
-            next: Demand::within(&mut self.sink, self.budget),
-            each,
-            is_open: true,
-            results: PhantomData,
-        };
-        let mut demand = Demand::new(relay, self.budget.emit);
-        let progress = input.poll_emit(cx, &mut demand);
-        self.budget.emit = demand.budget.left().min(demand.sink.next.budget.emit);
-        progress
-    }
-
     /// The [`Progress`] of an operator that has emitted all that it can, and has not ended.
     #[inline(always)]
     pub fn paused<T, R>(&mut self) -> Progress
@@ -172,32 +186,6 @@ impl<S> Demand<S> {
             Some(_) => Progress::Pending,
             None => Progress::Full,
         }
-    }
-}
-
-/// Downstream as the input of [`Demand::relay`] sees it.
-struct Relay<S, F, U, R> {
-    next: Demand<S>,
-    each: F,
-    is_open: bool,
-    results: PhantomData<fn(U, R)>,
-}
-
-impl<T, Q, U, R, S, F> Accept<T, Q> for Relay<S, F, U, R>
-where
-    S: Accept<U, R>,
-    F: FnMut(T, Q, Permit<'_, S>) -> ControlFlow<()>,
-{
-    #[inline(always)]
-    fn room(&self) -> usize {
-        if self.is_open { self.next.room() } else { 0 }
-    }
-
-    #[inline(always)]
-    fn accept(&mut self, item: T, receipt: Q) {
-        // The input spent a permit on this item, even if earlier ones had several results.
-        self.next.budget.emit = self.next.budget.emit.max(1);
-        self.is_open = (self.each)(item, receipt, Permit(&mut self.next)).is_continue();
     }
 }
 
