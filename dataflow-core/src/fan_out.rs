@@ -8,6 +8,12 @@ use crate::policy::Overflow;
 use crate::rings::Watch;
 use crate::{Accept, Name, Publisher, Receipt, Unbounded, kind};
 
+/// A burst is copied to every branch before the task can yield, so it is kept to so many copies.
+/// They then stay in the processor's cache until they are read.
+const MOST_COPIES: usize = 1 << 16;
+/// Below this, waking each branch would cost more than its items.
+const SHORTEST_BURST: usize = 64;
+
 /// A branch for each of `names`, each of which gets a clone of every item of `input`.
 pub fn fan_out<P>(
     input: P,
@@ -90,7 +96,8 @@ impl<T: Clone, R: Receipt> Outlets for Broadcast<T, R> {
             self.has_lost_a_coupled_branch |= is_coupled(&closed);
         }
         let grant = self.branches.iter().map(Accept::room).min();
-        self.staging.allow(grant.unwrap_or(0));
+        let longest = (MOST_COPIES / self.branches.len().max(1)).max(SHORTEST_BURST);
+        self.staging.allow(grant.unwrap_or(0).min(longest));
         standing
     }
 
