@@ -96,6 +96,8 @@ impl<T, R, A, B, F: FnMut(T) -> Either<A, B>> Accept<T, R> for Split<F, A, B, R>
 
 impl<F, A, B, R> Outlets for Split<F, A, B, R> {
     fn publish(&mut self, cx: &mut Context<'_>, watch: &Watch) -> Standing {
+        self.left.staging.expect(self.right.staging.items.len());
+        self.right.staging.expect(self.left.staging.items.len());
         self.left
             .publish(cx, watch)
             .and(self.right.publish(cx, watch))

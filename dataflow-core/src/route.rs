@@ -64,6 +64,11 @@ impl<T, R, F: FnMut(&T) -> usize> Accept<T, R> for Partition<T, R, F> {
 
 impl<T, R, F> Outlets for Partition<T, R, F> {
     fn publish(&mut self, cx: &mut Context<'_>, watch: &Watch) -> Standing {
+        let staged = self.outlets.iter().map(|outlet| outlet.staging.items.len());
+        let longest = staged.max().unwrap_or(0);
+        for outlet in &mut self.outlets {
+            outlet.staging.expect(longest);
+        }
         let standing = self.outlets.publish(cx, watch);
         self.room = self.outlets.iter().map(Accept::room).min().unwrap_or(0);
         standing

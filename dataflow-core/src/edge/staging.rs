@@ -24,10 +24,17 @@ impl<T, R> Staging<T, R> {
     /// The staged items, for publishing.
     #[inline]
     pub(crate) fn burst(&mut self) -> &mut Vec<(T, R)> {
-        if self.items.len() >= self.expected {
+        self.expect(self.items.len());
+        &mut self.items
+    }
+
+    /// Follows a burst of so many `items`. Where each item goes to one of several buffers, an idle
+    /// one is told of the others' bursts, or its room would keep the demand low.
+    #[inline]
+    pub(crate) fn expect(&mut self, items: usize) {
+        if items >= self.expected {
             self.expected *= 2;
         }
-        &mut self.items
     }
 
     /// Makes room for up to `grant` more items.

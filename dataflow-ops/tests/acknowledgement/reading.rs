@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use dataflow_ops::prelude::*;
 use dataflow_ops::testkit::probe_subscriber;
-use dataflow_ops::{ErrorKind, Eta, Feeder, Pace, PartitionReading, acknowledged};
+use dataflow_ops::{ErrorKind, Eta, Feeder, Pace, PartitionReading, acknowledged, fan_in};
+use futures::future::Either;
 
 use crate::{Broker, bound, offsets, run, wait_ms};
 
@@ -21,6 +22,24 @@ async fn it_reads_only_what_is_asked_for() {
     }
     assert_eq!(broker.log().reads, [3, 1, 20]);
     assert_eq!(broker.committed(), offsets(24));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_idle_route_does_not_keep_the_reads_small() {
+    for is_split in [true, false] {
+        let broker = Broker::with_records(10_000);
+        let (source, names) = (broker.source(4096), ["busy", "idle"]);
+        let routes = match is_split {
+            true => Vec::from(<[_; 2]>::from(fan_in([source]).split(names, Either::Left))),
+            false => dataflow_ops::partition(source, names, |_| 0),
+        };
+        let mut graph = Graph::new().with_pace(Pace::Count(bound(1024)));
+        for route in routes {
+            graph.sink("sink", route.bounded(bound(512), Wait).count());
+        }
+        graph.run().unwrap().wait().await.unwrap();
+        assert_eq!(broker.log().reads.iter().max(), Some(&512));
+    }
 }
 
 #[tokio::test(start_paused = true)]
